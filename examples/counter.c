@@ -10,10 +10,12 @@ int main(int argc, char **argv) {
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
 
-    int counter = 0;
+    int *counter;
     MPI_Win window;
-    MPI_Win_create(&counter, rank == 0 ? sizeof counter : 0, sizeof counter,
-                   MPI_INFO_NULL, MPI_COMM_WORLD, &window);
+    MPI_Win_allocate(sizeof *counter, sizeof *counter, MPI_INFO_NULL,
+                     MPI_COMM_WORLD, &counter, &window);
+    *counter = 0;
+    MPI_Barrier(MPI_COMM_WORLD);
 
     for (int draw = 0; draw < DRAWS; draw++) {
         int one = 1, ticket;
@@ -23,8 +25,9 @@ int main(int argc, char **argv) {
         printf("Rank %d drew ticket %d\n", rank, ticket);
     }
 
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 0) printf("%d tickets were drawn\n", *counter);
     MPI_Win_free(&window);
-    if (rank == 0) printf("%d tickets were drawn\n", counter);
     MPI_Finalize();
     return 0;
 }
