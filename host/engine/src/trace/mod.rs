@@ -1,0 +1,1 @@
+//! Records calls, messages and attribute events.
