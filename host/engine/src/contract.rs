@@ -1,0 +1,177 @@
+//! The types of the `job` and `transport` interfaces. The WIT documents them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Context, Rank, Token, limits};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Placement {
+    pub rank: Rank,
+    pub size: u32,
+    pub application: u32,
+    pub process: u32,
+    pub first_local: Rank,
+    pub local_size: u32,
+    pub observed: bool,
+    pub checked: bool,
+    pub seeded: bool,
+    pub cache_attributes: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub address: u32,
+    pub length: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Outcome {
+    Done,
+    Cancelled,
+    Mismatched,
+    OutOfRange,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Completion {
+    pub token: Token,
+    pub outcome: Outcome,
+    pub label: u32,
+    pub tag: i32,
+    pub length: u32,
+}
+
+impl Completion {
+    /// The end of an operation that delivers no message.
+    pub(crate) fn bare(token: Token, outcome: Outcome) -> Self {
+        Self { token, outcome, label: 0, tag: 0, length: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Pattern {
+    pub context: Context,
+    pub source: i32,
+    pub tag: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SendMode {
+    Standard,
+    Synchronous,
+    Buffered,
+}
+
+/// The parameters of `transport.send`.
+#[derive(Clone, Copy, Debug)]
+pub struct Sending {
+    pub token: Token,
+    pub context: Context,
+    pub destination: Rank,
+    pub label: u32,
+    pub tag: i32,
+    pub data: Span,
+    pub mode: SendMode,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pause {
+    Blocked,
+    Polling,
+    Turn,
+    Choice,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wakeup {
+    Completed(Completion),
+    Resumed,
+    Questioned,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Meeting {
+    pub context: Context,
+    pub sequence: u32,
+    pub members: u32,
+    pub fingerprint: u32,
+    pub name: Span,
+    pub root: i32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reduction {
+    pub operator: u16,
+    pub datatype: u16,
+}
+
+impl Reduction {
+    /// The kernel for `length` bytes of elements.
+    pub(crate) fn kernel(self, length: u32) -> Result<wasmpi_reduce::Reduction, Fault> {
+        wasmpi_reduce::Reduction::new(self.operator, self.datatype)
+            .filter(|kernel| (length as usize).is_multiple_of(kernel.width()))
+            .ok_or(Fault::Invalid("the reduction is not defined for this data"))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exchange {
+    Barrier,
+    AllReduce(Reduction),
+    AllToAll,
+}
+
+/// The parameters of `transport.collect`.
+#[derive(Clone, Copy, Debug)]
+pub struct Collecting {
+    pub token: Token,
+    pub meeting: Meeting,
+    pub member: u32,
+    pub exchange: Exchange,
+    pub input: Span,
+    pub output: u32,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Piece {
+    pub offset: i64,
+    pub length: u32,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Update {
+    Keep,
+    Replace,
+    Reduce(Reduction),
+    ReplaceIfEqual(u32),
+}
+
+/// The parameters of `transport.access`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Access {
+    pub token: Token,
+    pub window: Context,
+    pub target: Rank,
+    pub displacement: i64,
+    pub pieces: Vec<Piece>,
+    pub update: Update,
+    pub origin: u32,
+    pub fetch: Option<u32>,
+}
+
+/// A breach of the contract. The host traps the rank with this text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("a buffer lies outside the rank's memory")]
+    OutsideMemory,
+    #[error("the job has no such rank")]
+    NoSuchRank,
+    #[error("the rank has more than {} operations pending", limits::PENDING_OPERATIONS)]
+    TooManyOperations,
+    #[error("the rank is more than {} collectives ahead of another", limits::OPEN_COLLECTIVES)]
+    TooManyCollectives,
+    #[error("the rank has more than {} windows, or regions in one window", limits::WINDOWS)]
+    TooManyWindows,
+    #[error("{0}")]
+    Invalid(&'static str),
+}

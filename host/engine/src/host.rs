@@ -1,0 +1,41 @@
+//! What the engine needs of whoever embeds it.
+
+use crate::Rank;
+
+/// A byte in some rank's memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Place {
+    pub rank: Rank,
+    pub address: u32,
+}
+
+impl Place {
+    pub(crate) fn offset(self, bytes: u32) -> Self {
+        Self { address: self.address + bytes, ..self }
+    }
+}
+
+/// The ranks' memories, and a clock.
+///
+/// The engine checks every range against [`Host::memory_size`] when it is lent. A memory must
+/// therefore never shrink, and must outlive its rank. Its owner may be running during any access.
+/// A range of no bytes may have any address.
+pub trait Host {
+    /// The present size of a rank's memory, in bytes.
+    fn memory_size(&self, rank: Rank) -> u64;
+
+    /// Fills `into` from a rank's memory.
+    fn read(&self, from: Place, into: &mut [u8]);
+
+    /// Stores `bytes` in a rank's memory.
+    fn write(&self, to: Place, bytes: &[u8]);
+
+    /// Copies between ranks' memories, or within one. The two ranges may overlap.
+    fn copy(&self, from: Place, to: Place, length: u32);
+
+    /// Nanoseconds since the job began. It is not called under a seed.
+    fn clock(&self) -> u64;
+
+    /// The job has notices to take, has begun to end, or is over. Any thread may call this.
+    fn attend(&self) {}
+}

@@ -1,0 +1,85 @@
+//! How a job is to run.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use crate::Rank;
+
+/// One program of a job, and how many consecutive ranks run it.
+#[derive(Clone, Debug)]
+pub struct Application {
+    /// The component, in which reports look up source lines.
+    pub component: Arc<[u8]>,
+    pub ranks: u32,
+}
+
+/// The settings of a job.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub applications: Vec<Application>,
+    /// How many threads will call [`crate::Job::next`]. 0 counts as 1, and so does any number
+    /// under a seed.
+    pub workers: u32,
+    /// Every worker has a core to itself, so it may spin briefly before it sleeps.
+    pub spin: bool,
+    /// Makes the run a pure function of this number.
+    pub seed: Option<u64>,
+    /// Look for faults that a run would otherwise survive.
+    pub check: bool,
+    /// Record calls, messages and attribute events for a trace.
+    pub trace: bool,
+    /// Add up time and bytes by call and by rank.
+    pub stats: bool,
+    /// Send every attribute look-up to the registry.
+    pub no_attribute_cache: bool,
+    /// Which of several processes this is, if the job spans them.
+    pub share: Option<Share>,
+}
+
+/// One process's place among those that hold a job.
+#[derive(Clone, Copy, Debug)]
+pub struct Share {
+    pub process: u32,
+    pub processes: u32,
+}
+
+impl Share {
+    /// The ranks that this process holds, of a job of `size`.
+    pub fn ranks(self, size: u32) -> Range<Rank> {
+        let edge = |process: u32| {
+            (u64::from(process) * u64::from(size)).div_ceil(self.processes.into()) as Rank
+        };
+        edge(self.process)..edge(self.process + 1)
+    }
+
+    /// The process that holds `rank`, of a job of `size`.
+    pub fn process_of(self, rank: Rank, size: u32) -> u32 {
+        (u64::from(rank) * u64::from(self.processes) / u64::from(size)) as u32
+    }
+}
+
+impl Options {
+    /// How many ranks the job has.
+    pub fn size(&self) -> u32 {
+        self.applications.iter().fold(0, |sum, application| sum.saturating_add(application.ranks))
+    }
+
+    /// The ranks that this process holds.
+    pub fn local_ranks(&self) -> Range<Rank> {
+        self.share.map_or(0..self.size(), |share| share.ranks(self.size()))
+    }
+
+    /// The index of the application that `rank` runs.
+    pub fn application_of(&self, rank: Rank) -> usize {
+        let ends = self.applications.iter().scan(0, |end, application| {
+            *end += application.ranks;
+            Some(*end)
+        });
+        ends.take_while(|&end| end <= rank).count()
+    }
+
+    /// Whether ranks announce every MPI call.
+    pub fn observed(&self) -> bool {
+        self.check || self.trace || self.stats
+    }
+}

@@ -1,0 +1,223 @@
+//! Run queues, and the protocol by which ranks park and workers sleep.
+//!
+//! Only a running rank or something outside the job can wake a rank. So when the last worker finds
+//! every queue empty, and no rank waits for the outside, nothing can ever run again. That is the
+//! whole test for a deadlock, and it costs a running job nothing.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::time::Duration;
+
+use crate::sync::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
+use crate::sync::{AtomicBool, AtomicU8, AtomicU32, Condvar, Mutex, fence, spin_loop};
+use crate::{Rank, lock};
+
+/// The rank is in no queue and on no worker.
+const PARKED: u8 = 1;
+/// The rank was woken since it last began to run.
+const WOKEN: u8 = 2;
+
+/// How often an idle worker looks at its own queue before it takes another's rank. Ranks that stay
+/// where they ran last keep their caches, and a worker that is merely switching is soon back.
+const PATIENCE: u32 = 64;
+/// How often an idle worker looks for work before it sleeps: some 100 µs, about two wake-ups' cost.
+const LOOKS: u32 = 4096;
+
+struct Seat {
+    state: AtomicU8,
+    /// The worker that ran the rank last.
+    home: AtomicU32,
+}
+
+#[repr(align(128))]
+struct Queue {
+    ranks: Mutex<VecDeque<Rank>>,
+    /// Readable without the lock, by idle workers.
+    occupied: AtomicBool,
+}
+
+/// How a worker's sleep ended.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Rest {
+    /// There may be something to do.
+    Roused,
+    /// No rank runs, is ready or can be woken. Only one worker at a time is told so.
+    Stalled,
+}
+
+pub struct Workers {
+    first: Rank,
+    seats: Box<[Seat]>,
+    queues: Box<[Queue]>,
+    idle: Mutex<()>,
+    work: Condvar,
+    sleepers: AtomicU32,
+    /// Ranks that wait for something outside the job.
+    away: AtomicU32,
+    /// Ranks that are away will not be waited for.
+    impatient: AtomicBool,
+    dismissed: AtomicBool,
+}
+
+impl Workers {
+    /// All of `ranks` begin ready, in consecutive blocks: neighbours tend to talk to each other.
+    pub fn new(ranks: Range<Rank>, workers: u32) -> Self {
+        let count = ranks.len() as u64;
+        let home = |rank: Rank| (u64::from(rank - ranks.start) * u64::from(workers) / count) as u32;
+        let seat = |rank| Seat { state: AtomicU8::new(0), home: AtomicU32::new(home(rank)) };
+        let queue = |worker| {
+            let ranks: VecDeque<_> = ranks.clone().filter(|&rank| home(rank) == worker).collect();
+            Queue { occupied: AtomicBool::new(!ranks.is_empty()), ranks: Mutex::new(ranks) }
+        };
+        Self {
+            first: ranks.start,
+            seats: ranks.clone().map(seat).collect(),
+            queues: (0..workers).map(queue).collect(),
+            idle: Mutex::new(()),
+            work: Condvar::new(),
+            sleepers: AtomicU32::new(0),
+            away: AtomicU32::new(0),
+            impatient: AtomicBool::new(false),
+            dismissed: AtomicBool::new(false),
+        }
+    }
+
+    fn seat(&self, rank: Rank) -> &Seat {
+        &self.seats[(rank - self.first) as usize]
+    }
+
+    /// Makes a rank run again, even if it is only now on its way to parking.
+    pub fn wake(&self, rank: Rank) {
+        if self.seat(rank).state.fetch_or(WOKEN, AcqRel) == PARKED {
+            self.enqueue(rank);
+        }
+    }
+
+    /// Sets aside a rank that has left its worker, unless it was woken meanwhile.
+    pub fn park(&self, rank: Rank) {
+        if self.seat(rank).state.compare_exchange(0, PARKED, AcqRel, Acquire).is_err() {
+            self.enqueue(rank);
+        }
+    }
+
+    /// Makes a rank that is on no worker ready.
+    pub fn enqueue(&self, rank: Rank) {
+        let queue = &self.queues[self.seat(rank).home.load(Relaxed) as usize];
+        {
+            let mut ranks = lock(&queue.ranks);
+            ranks.push_back(rank);
+            if ranks.len() > 1 {
+                // Whoever queued the first has seen to the sleepers, and `pop` passes the word on.
+                return;
+            }
+            queue.occupied.store(true, Relaxed);
+        }
+        self.rouse_one();
+    }
+
+    /// Has one sleeping worker, if there is any, look again at the queues and at its time-out.
+    pub fn rouse_one(&self) {
+        // Pairs with the fence in `rest`: either we see the sleeper, or it sees the work.
+        fence(SeqCst);
+        if self.sleepers.load(Relaxed) > 0 {
+            drop(lock(&self.idle));
+            self.work.notify_one();
+        }
+    }
+
+    fn pop(&self, from: usize, worker: u32) -> Option<Rank> {
+        let queue = &self.queues[from];
+        if !queue.occupied.load(Relaxed) {
+            return None;
+        }
+        let mut ranks = lock(&queue.ranks);
+        let rank = ranks.pop_front()?;
+        let more = !ranks.is_empty();
+        if !more {
+            queue.occupied.store(false, Relaxed);
+        }
+        drop(ranks);
+        if more {
+            self.rouse_one();
+        }
+        let seat = self.seat(rank);
+        seat.home.store(worker, Relaxed);
+        seat.state.swap(0, AcqRel);
+        Some(rank)
+    }
+
+    /// The next rank in a worker's own queue.
+    pub fn take_own(&self, worker: u32) -> Option<Rank> {
+        self.pop(worker as usize, worker)
+    }
+
+    /// The next rank in any queue, the worker's own last.
+    pub fn steal(&self, worker: u32) -> Option<Rank> {
+        let count = self.queues.len();
+        (1..=count).find_map(|step| self.pop((worker as usize + step) % count, worker))
+    }
+
+    /// Looks for work for a short while.
+    pub fn spin(&self, worker: u32) -> Option<Rank> {
+        (1..=LOOKS).take_while(|_| !self.dismissed()).find_map(|look| {
+            spin_loop();
+            if look.is_multiple_of(PATIENCE) { self.steal(worker) } else { self.take_own(worker) }
+        })
+    }
+
+    pub fn any_ready(&self) -> bool {
+        self.queues.iter().any(|queue| queue.occupied.load(Relaxed))
+    }
+
+    /// Sleeps until there may be work, or for as long as `timeout` says once it counts as asleep.
+    pub fn rest(&self, timeout: impl FnOnce() -> Option<Duration>) -> Rest {
+        let idle = lock(&self.idle);
+        let sleepers = self.sleepers.fetch_add(1, Relaxed) + 1;
+        fence(SeqCst);
+        let (idle, rest) = if self.any_ready() || self.dismissed() {
+            (Ok(idle), Rest::Roused)
+        } else if sleepers as usize == self.queues.len() && !self.awaits_outside() {
+            (Ok(idle), Rest::Stalled)
+        } else if let Some(timeout) = timeout() {
+            (
+                self.work.wait_timeout(idle, timeout).map(|(idle, _)| idle).map_err(drop),
+                Rest::Roused,
+            )
+        } else {
+            (self.work.wait(idle).map_err(drop), Rest::Roused)
+        };
+        self.sleepers.fetch_sub(1, Relaxed);
+        drop(idle);
+        rest
+    }
+
+    /// Counts a rank as waiting for the outside, until `returned`.
+    pub fn departed(&self) {
+        self.away.fetch_add(1, AcqRel);
+    }
+
+    pub fn returned(&self) {
+        self.away.fetch_sub(1, AcqRel);
+    }
+
+    pub fn awaits_outside(&self) -> bool {
+        self.away.load(Acquire) > 0 && !self.impatient.load(Acquire)
+    }
+
+    /// From now on, a job stalls even while ranks are away.
+    pub fn lose_patience(&self) {
+        self.impatient.store(true, Release);
+        self.rouse_one();
+    }
+
+    /// Sends every worker home.
+    pub fn dismiss(&self) {
+        self.dismissed.store(true, Release);
+        drop(lock(&self.idle));
+        self.work.notify_all();
+    }
+
+    pub fn dismissed(&self) -> bool {
+        self.dismissed.load(Acquire)
+    }
+}

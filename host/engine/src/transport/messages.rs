@@ -1,0 +1,433 @@
+//! Point-to-point matching. Whichever side comes second makes the one copy.
+
+use smallvec::SmallVec;
+
+use super::lane;
+use super::port::Mailbox;
+use super::queue::{ANY, Filed, Position};
+use crate::contract::{Completion, Fault, Outcome, Pattern, SendMode, Sending, Span};
+use crate::diagnosis::Note;
+use crate::evidence::{Awaited, Envelope, Pending, Snapshot};
+use crate::sync::Ordering::Relaxed;
+use crate::{Context, Host, Job, Place, Rank, Token, limits, lock};
+
+/// What a queued message costs beside its bytes, index entries included.
+const MESSAGE_OVERHEAD: u64 = 256;
+
+/// How many of the oldest messages a seeded wildcard draws among.
+const WILDCARD_CANDIDATES: usize = 256;
+
+/// A message that no receive has taken yet.
+pub(super) struct Message {
+    envelope: Envelope,
+    body: Body,
+    note: Note,
+    /// `--check` held it back until the whole job stood still.
+    was_held: bool,
+}
+
+enum Body {
+    /// The send is complete, and this is its data.
+    Copied(SmallVec<[u8; 16]>),
+    /// The send is pending, and its data lies in the sender's memory.
+    Lent { address: u32, token: Token, held: bool },
+}
+
+/// A receive or a probe that no message has matched yet.
+pub(super) struct Posted {
+    pattern: Pattern,
+    token: Token,
+    wish: Wish,
+}
+
+enum Wish {
+    Receive(Receive),
+    Peek,
+    Claim,
+}
+
+struct Receive {
+    token: Token,
+    buffer: Span,
+    note: Note,
+}
+
+impl Filed for Message {
+    fn filed_under(&self) -> impl IntoIterator<Item = Pattern> {
+        self.envelope.patterns()
+    }
+}
+
+impl Filed for Posted {
+    fn filed_under(&self) -> impl IntoIterator<Item = Pattern> {
+        [self.pattern]
+    }
+}
+
+impl Message {
+    fn cost(&self) -> u64 {
+        match &self.body {
+            Body::Copied(bytes) => bytes.len() as u64 + MESSAGE_OVERHEAD,
+            Body::Lent { .. } => 0,
+        }
+    }
+}
+
+impl Envelope {
+    fn completion(&self, token: Token) -> Completion {
+        let Self { label, tag, length, .. } = *self;
+        Completion { token, outcome: Outcome::Done, label, tag, length }
+    }
+}
+
+/// Who wants an arriving message.
+enum Taker {
+    Receive(Receive),
+    Claim(Token),
+    Nobody,
+}
+
+impl<H: Host> Job<H> {
+    /// `transport.send`.
+    #[inline]
+    pub fn send(&self, rank: Rank, sending: Sending) -> Result<bool, Fault> {
+        let Sending { token, context, destination, label, tag, data, mode } = sending;
+        let from = self.lent(rank, data)?;
+        self.require_rank(destination)?;
+        if tag < 0 {
+            return Err(Fault::Invalid("a message's tag is negative"));
+        }
+        self.vitals(rank).begin()?;
+        let length = data.length;
+        let envelope = Envelope { context, source: rank, destination, label, tag, length };
+        let short = length as usize <= lane::PAYLOAD_BYTES && mode != SendMode::Synchronous;
+        let done = (short && self.lanes && self.send_short(from, &envelope))
+            || self.send_to_mailbox(token, from, envelope, mode);
+        if done {
+            self.vitals(rank).settle();
+        }
+        Ok(done)
+    }
+
+    #[inline]
+    fn send_short(&self, from: Place, envelope: &Envelope) -> bool {
+        let (mut payload, length) = ([0; lane::PAYLOAD_BYTES], envelope.length as usize);
+        self.host.read(from, &mut payload[..length]);
+        let sender = u64::from(envelope.source) << 32 | u64::from(envelope.label);
+        self.push(
+            envelope.destination,
+            [envelope.context, sender, envelope.tag as u64],
+            &payload,
+            length,
+        )
+    }
+
+    #[inline]
+    pub(super) fn take_short_message(
+        &self,
+        rank: Rank,
+        mailbox: &mut Mailbox,
+        [context, sender, tag]: lane::Header,
+        bytes: &[u8],
+    ) {
+        let envelope = Envelope {
+            context,
+            source: (sender >> 32) as Rank,
+            destination: rank,
+            label: sender as u32,
+            tag: tag as i32,
+            length: bytes.len() as u32,
+        };
+        match self.find_taker(mailbox, &envelope) {
+            Taker::Receive(Receive { token, buffer, .. }) => {
+                let fitting = &bytes[..bytes.len().min(buffer.length as usize)];
+                self.host.write(Place { rank, address: buffer.address }, fitting);
+                self.complete_in(rank, mailbox, envelope.completion(token));
+            }
+            taker => {
+                let body = Body::Copied(SmallVec::from_slice(bytes));
+                let message = Message { envelope, body, note: Note::default(), was_held: false };
+                self.keep(mailbox, message, &taker);
+            }
+        }
+    }
+
+    fn send_to_mailbox(
+        &self,
+        token: Token,
+        from: Place,
+        envelope: Envelope,
+        mode: SendMode,
+    ) -> bool {
+        let note = self.note(|observer| observer.sending(&envelope, self.time()));
+        let rank = envelope.destination;
+        let mut mailbox = self.mailbox(rank);
+        let taker = self.find_taker(&mut mailbox, &envelope);
+        if let Taker::Receive(receive) = taker {
+            self.note_match(&envelope, &note, &receive, false);
+            let to = Place { rank, address: receive.buffer.address };
+            let length = envelope.length.min(receive.buffer.length);
+            if length <= limits::EAGER_BYTES {
+                self.host.copy(from, to, length);
+                self.complete_in(rank, &mut mailbox, envelope.completion(receive.token));
+            } else {
+                drop(mailbox);
+                self.copy_together(from.rank, from, to, length);
+                self.complete(rank, envelope.completion(receive.token));
+            }
+            return true;
+        }
+        let fits = mailbox.buffered_bytes + u64::from(envelope.length) <= self.queue_budget;
+        let eager = match mode {
+            SendMode::Standard => fits && envelope.length <= limits::EAGER_BYTES,
+            SendMode::Buffered => fits,
+            SendMode::Synchronous => false,
+        };
+        let held = eager && mode == SendMode::Standard && self.holding.load(Relaxed);
+        let done = eager && !held;
+        let body = if done {
+            self.copy_aside(from, envelope.length)
+        } else {
+            Body::Lent { address: from.address, token, held }
+        };
+        self.keep(&mut mailbox, Message { envelope, body, note, was_held: false }, &taker);
+        done
+    }
+
+    fn copy_aside(&self, from: Place, length: u32) -> Body {
+        let mut bytes = SmallVec::from_elem(0, length as usize);
+        self.host.read(from, &mut bytes);
+        Body::Copied(bytes)
+    }
+
+    /// Takes the oldest posted receive that accepts a message, answering probes on the way.
+    #[inline]
+    fn find_taker(&self, mailbox: &mut Mailbox, envelope: &Envelope) -> Taker {
+        let accepts = |posted: &Posted| posted.pattern.accepts(envelope);
+        while let Some(position) = mailbox.posted.find(|| envelope.patterns(), accepts)
+            && let Some(Posted { token, wish, .. }) = mailbox.posted.remove(position)
+        {
+            match wish {
+                Wish::Receive(receive) => return Taker::Receive(receive),
+                Wish::Claim => return Taker::Claim(token),
+                Wish::Peek => {
+                    self.complete_in(envelope.destination, mailbox, envelope.completion(token));
+                }
+            }
+        }
+        Taker::Nobody
+    }
+
+    /// Stores a message that is not received yet.
+    fn keep(&self, mailbox: &mut Mailbox, message: Message, taker: &Taker) {
+        mailbox.buffered_bytes += message.cost();
+        if let Taker::Claim(token) = *taker {
+            let envelope = message.envelope;
+            mailbox.claimed.insert(token, message);
+            self.complete_in(envelope.destination, mailbox, envelope.completion(token));
+        } else {
+            mailbox.unexpected.push(message);
+        }
+    }
+
+    /// `transport.receive`.
+    #[inline]
+    pub fn receive(
+        &self,
+        rank: Rank,
+        token: Token,
+        pattern: Pattern,
+        buffer: Span,
+        linger: bool,
+    ) -> Result<Option<Completion>, Fault> {
+        let receive = self.begin_receive(rank, token, buffer)?;
+        let pattern = pattern.normalized();
+        let mut mailbox = self.own_mailbox(rank);
+        if let Some(position) = self.find_message(&mailbox, pattern)
+            && let Some(message) = mailbox.unexpected.remove(position)
+        {
+            mailbox.buffered_bytes -= message.cost();
+            self.reopen_lane(rank, &mailbox);
+            drop(mailbox);
+            return Ok(self.deliver(message, &receive));
+        }
+        mailbox.posted.push(Posted { pattern, token, wish: Wish::Receive(receive) });
+        drop(mailbox);
+        Ok(if linger { self.poll(rank, true) } else { None })
+    }
+
+    #[inline]
+    fn begin_receive(&self, rank: Rank, token: Token, buffer: Span) -> Result<Receive, Fault> {
+        self.lent(rank, buffer)?;
+        self.vitals(rank).begin()?;
+        Ok(Receive { token, buffer, note: self.note(|observer| observer.receiving(rank)) })
+    }
+
+    /// The message that a pattern takes: the oldest or, under a seed, any sender's oldest.
+    #[inline]
+    fn find_message(&self, mailbox: &Mailbox, pattern: Pattern) -> Option<Position> {
+        let Some(lottery) = self.lottery.as_ref().filter(|_| pattern.source == ANY) else {
+            return mailbox.unexpected.find(|| [pattern], |found| pattern.accepts(&found.envelope));
+        };
+        let oldest = mailbox.unexpected.under(pattern).take(WILDCARD_CANDIDATES);
+        let mut firsts: Vec<_> = oldest.map(|(at, found)| (found.envelope.source, at)).collect();
+        firsts.sort_unstable();
+        firsts.dedup_by_key(|(source, _)| *source);
+        (!firsts.is_empty()).then(|| firsts[lock(lottery).below(firsts.len())].1)
+    }
+
+    fn deliver(&self, message: Message, receive: &Receive) -> Option<Completion> {
+        let Message { envelope, body, note, was_held } = message;
+        self.note_match(&envelope, &note, receive, was_held);
+        let to = Place { rank: envelope.destination, address: receive.buffer.address };
+        let length = envelope.length.min(receive.buffer.length);
+        match body {
+            Body::Copied(bytes) => self.host.write(to, &bytes[..length as usize]),
+            Body::Lent { address, token, .. } => {
+                self.copy_together(to.rank, Place { rank: envelope.source, address }, to, length);
+                self.complete(envelope.source, Completion::bare(token, Outcome::Done));
+            }
+        }
+        self.vitals(to.rank).settle();
+        Some(envelope.completion(receive.token))
+    }
+
+    #[inline]
+    fn note_match(&self, envelope: &Envelope, sent: &Note, receive: &Receive, was_held: bool) {
+        let Receive { buffer, note, .. } = receive;
+        self.note(|observer| {
+            observer.matched(envelope, buffer.length, sent, note, was_held, self.time())
+        });
+    }
+
+    /// `transport.probe`.
+    pub fn probe(
+        &self,
+        rank: Rank,
+        token: Token,
+        pattern: Pattern,
+        claim: bool,
+        stay: bool,
+    ) -> Result<Option<Completion>, Fault> {
+        let pattern = pattern.normalized();
+        let mut mailbox = self.own_mailbox(rank);
+        if mailbox.claimed.len() >= limits::PENDING_OPERATIONS as usize {
+            return Err(Fault::TooManyOperations);
+        }
+        let Some(position) = self.find_message(&mailbox, pattern) else {
+            if stay {
+                self.vitals(rank).begin()?;
+                let wish = if claim { Wish::Claim } else { Wish::Peek };
+                mailbox.posted.push(Posted { pattern, token, wish });
+            }
+            return Ok(None);
+        };
+        let found = mailbox.unexpected.get(position).map(|found| found.envelope.completion(token));
+        if claim && let Some(message) = mailbox.unexpected.remove(position) {
+            mailbox.claimed.insert(token, message);
+        }
+        Ok(found)
+    }
+
+    /// `transport.receive-claimed`.
+    pub fn receive_claimed(
+        &self,
+        rank: Rank,
+        token: Token,
+        buffer: Span,
+    ) -> Result<Option<Completion>, Fault> {
+        let receive = self.begin_receive(rank, token, buffer)?;
+        let mut mailbox = self.own_mailbox(rank);
+        let message = mailbox.claimed.remove(&token);
+        let message = message.ok_or(Fault::Invalid("no message was claimed under this token"))?;
+        mailbox.buffered_bytes -= message.cost();
+        drop(mailbox);
+        Ok(self.deliver(message, &receive))
+    }
+
+    /// `transport.cancel-receive`.
+    pub fn cancel_receive(&self, rank: Rank, token: Token, pattern: Pattern) {
+        let pattern = pattern.normalized();
+        let mut mailbox = self.own_mailbox(rank);
+        let same = |posted: &Posted| posted.token == token && posted.pattern == pattern;
+        if let Some(position) = mailbox.posted.find(|| [pattern], same) {
+            mailbox.posted.remove(position);
+            self.complete_in(rank, &mut mailbox, Completion::bare(token, Outcome::Cancelled));
+        }
+    }
+
+    /// `transport.cancel-send`.
+    pub fn cancel_send(
+        &self,
+        rank: Rank,
+        token: Token,
+        context: Context,
+        destination: Rank,
+        tag: i32,
+    ) -> Result<(), Fault> {
+        self.require_rank(destination)?;
+        let pattern = Pattern { context, source: rank as i32, tag }.normalized();
+        let same = |message: &Message| {
+            pattern.accepts(&message.envelope)
+                && matches!(message.body, Body::Lent { token: lent, .. } if lent == token)
+        };
+        let mut mailbox = self.mailbox(destination);
+        if let Some(position) = mailbox.unexpected.find(|| [pattern], same) {
+            mailbox.unexpected.remove(position);
+            drop(mailbox);
+            self.complete(rank, Completion::bare(token, Outcome::Cancelled));
+        }
+        Ok(())
+    }
+
+    /// Completes every send that `--check` holds back, and holds no more. `stalled` says that
+    /// nothing else could have moved the job.
+    pub(crate) fn release_held_sends(&self, stalled: bool) {
+        self.holding.store(false, Relaxed);
+        for rank in self.local.clone() {
+            let (mut released, mut cost) = (Vec::new(), 0);
+            let mut mailbox = self.mailbox(rank);
+            for message in mailbox.unexpected.entries() {
+                if let Body::Lent { address, token, held: true } = message.body {
+                    let from = Place { rank: message.envelope.source, address };
+                    message.body = self.copy_aside(from, message.envelope.length);
+                    message.was_held = stalled;
+                    cost += message.cost();
+                    released.push((from.rank, token));
+                }
+            }
+            mailbox.buffered_bytes += cost;
+            drop(mailbox);
+            for (sender, token) in released {
+                self.complete(sender, Completion::bare(token, Outcome::Done));
+            }
+        }
+    }
+
+    /// Adds what waits in a rank's mailbox to a snapshot.
+    pub(crate) fn list_messages(&self, rank: Rank, snapshot: &mut Snapshot) {
+        let mailbox = &mut *self.mailbox(rank);
+        for &mut Posted { pattern: Pattern { context, source, tag }, token, .. } in
+            mailbox.posted.entries()
+        {
+            let (source, tag) = (source.try_into().ok(), (tag != ANY).then_some(tag));
+            snapshot.pending.push(Pending {
+                rank,
+                token,
+                awaits: Awaited::Message { context, source, tag },
+            });
+        }
+        let mut claimed: Vec<_> = mailbox.claimed.iter_mut().collect();
+        claimed.sort_unstable_by_key(|(token, _)| **token);
+        let claimed = claimed.into_iter().map(|(_, message)| message);
+        for &mut Message { envelope, ref body, ref note, .. } in
+            claimed.chain(mailbox.unexpected.entries())
+        {
+            snapshot.unreceived.push((envelope, note.clone()));
+            if let Body::Lent { token, held, .. } = *body {
+                let awaits = Awaited::Receiver { envelope, held };
+                snapshot.pending.push(Pending { rank: envelope.source, token, awaits });
+            }
+        }
+    }
+}

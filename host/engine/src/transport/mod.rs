@@ -1,0 +1,17 @@
+//! The `transport` interface: messages, the hot collectives and windows.
+//!
+//! Each rank has a [`Port`], whose lock covers its matching alone. No code holds two ports' locks,
+//! and long copies happen outside any.
+
+mod chores;
+mod huddles;
+mod lane;
+mod meetings;
+mod messages;
+mod port;
+mod queue;
+mod windows;
+
+pub use meetings::Meetings;
+pub use port::Port;
+pub use windows::Windows;

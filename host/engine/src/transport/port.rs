@@ -1,0 +1,196 @@
+//! A rank's mailbox, and how completions reach the rank.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use crossbeam_utils::CachePadded;
+use rustc_hash::FxHashMap;
+
+use super::chores::Chore;
+use super::huddles::{self, Huddle};
+use super::lane::{self, Lane, Pushed};
+use super::messages::{Message, Posted};
+use super::queue::Queue;
+use crate::contract::Completion;
+use crate::sync::{AtomicBool, Mutex, MutexGuard, Ordering::Relaxed, spin_loop};
+use crate::{Host, Job, Rank, Token, lock};
+
+/// How often a rank with a core to itself looks for a completion before it parks: some 500 µs.
+const LINGER_LOOKS: u32 = 1 << 14;
+
+pub struct Port {
+    mailbox: CachePadded<Mutex<Mailbox>>,
+    /// The mailbox has a completion or a chore. A lingering rank watches this, not the lock.
+    bell: CachePadded<AtomicBool>,
+    lane: Option<Lane>,
+}
+
+#[derive(Default)]
+pub(super) struct Mailbox {
+    pub completions: VecDeque<Completion>,
+    /// The rank is parked, or about to be, until there is a completion.
+    pub asleep: bool,
+    pub posted: Queue<Posted>,
+    pub unexpected: Queue<Message>,
+    /// The cost of the copies in `unexpected` and `claimed`.
+    pub buffered_bytes: u64,
+    pub claimed: FxHashMap<Token, Message>,
+    pub huddles: FxHashMap<lane::Header, Huddle>,
+    pub chore: Option<Arc<Chore>>,
+}
+
+impl Port {
+    pub fn new(with_lane: bool) -> Self {
+        let (mailbox, bell) = Default::default();
+        Self { mailbox, bell, lane: with_lane.then(Lane::new) }
+    }
+}
+
+impl<H: Host> Job<H> {
+    #[inline]
+    fn port(&self, rank: Rank) -> &Port {
+        &self.ports[rank as usize]
+    }
+
+    /// Locks a mailbox for its own rank, and takes in what has come through the lane.
+    #[inline]
+    pub(super) fn own_mailbox(&self, rank: Rank) -> MutexGuard<'_, Mailbox> {
+        let port = self.port(rank);
+        let mut mailbox = lock(&port.mailbox);
+        if let Some(lane) = port.lane.as_ref().filter(|lane| lane.ready()) {
+            self.empty_lane(rank, lane, &mut mailbox);
+        }
+        mailbox
+    }
+
+    /// Locks a mailbox for anyone, once all that was pushed before is in it.
+    #[inline]
+    pub(super) fn mailbox(&self, rank: Rank) -> MutexGuard<'_, Mailbox> {
+        let mut mailbox = self.own_mailbox(rank);
+        if let Some(lane) = &self.port(rank).lane {
+            let claimed = lane.claimed();
+            while lane.popped() < claimed {
+                std::thread::yield_now();
+                self.empty_lane(rank, lane, &mut mailbox);
+            }
+        }
+        mailbox
+    }
+
+    fn empty_lane(&self, rank: Rank, lane: &Lane, mailbox: &mut Mailbox) {
+        let mut payload = [0; lane::PAYLOAD_BYTES];
+        while let Some((header, length)) = lane.pop(&mut payload) {
+            if huddles::is_share(header) {
+                self.take_share(rank, mailbox, header, &payload[..length]);
+            } else {
+                self.take_short_message(rank, mailbox, header, &payload[..length]);
+            }
+            // Senders must come to the mailbox now, where they are held back.
+            if mailbox.buffered_bytes > self.queue_budget {
+                lane.set_attended(false);
+            }
+        }
+    }
+
+    /// Sends a parcel through a rank's lane. Returns false if it must go another way.
+    #[inline]
+    pub(super) fn push(
+        &self,
+        rank: Rank,
+        header: lane::Header,
+        payload: &lane::Payload,
+        length: usize,
+    ) -> bool {
+        let Some(lane) = &self.port(rank).lane else { return false };
+        let pushed = lane.push(header, payload, length);
+        if pushed == Pushed::Unattended {
+            drop(self.mailbox(rank));
+        }
+        pushed != Pushed::Refused
+    }
+
+    pub(super) fn complete(&self, rank: Rank, completion: Completion) {
+        self.complete_in(rank, &mut lock(&self.port(rank).mailbox), completion);
+    }
+
+    #[inline]
+    pub(super) fn complete_in(&self, rank: Rank, mailbox: &mut Mailbox, completion: Completion) {
+        mailbox.completions.push_back(completion);
+        self.port(rank).bell.store(true, Relaxed);
+        if std::mem::take(&mut mailbox.asleep) {
+            self.workers.wake(rank);
+        }
+    }
+
+    /// Invites a rank to help with a chore, should it be lingering.
+    pub(super) fn invite(&self, rank: Rank, chore: &Arc<Chore>) {
+        let port = self.port(rank);
+        let mut mailbox = lock(&port.mailbox);
+        mailbox.chore = Some(chore.clone());
+        port.bell.store(true, Relaxed);
+    }
+
+    #[inline]
+    fn pop_completion(&self, rank: Rank, mailbox: &mut Mailbox) -> Option<Completion> {
+        let completion = mailbox.completions.pop_front();
+        if mailbox.completions.is_empty() && mailbox.chore.is_none() {
+            self.port(rank).bell.store(false, Relaxed);
+        }
+        completion.inspect(|_| self.vitals(rank).settle())
+    }
+
+    /// `transport.poll`.
+    #[inline]
+    pub fn poll(&self, rank: Rank, linger: bool) -> Option<Completion> {
+        let port = self.port(rank);
+        let mut looks = if linger && self.dedicated { LINGER_LOOKS } else { 0 };
+        loop {
+            if port.bell.load(Relaxed) || port.lane.as_ref().is_some_and(Lane::ready) {
+                let mut mailbox = self.own_mailbox(rank);
+                let chore = mailbox.chore.take();
+                if let Some(completion) = self.pop_completion(rank, &mut mailbox) {
+                    return Some(completion);
+                }
+                drop(mailbox);
+                if let Some(chore) = chore {
+                    self.help(rank, &chore);
+                }
+            }
+            looks = looks.checked_sub(1)?;
+            spin_loop();
+        }
+    }
+
+    /// Returns a completion or, if there is none, arranges for the next one to wake the rank.
+    pub(crate) fn complete_or_sleep(&self, rank: Rank) -> Option<Completion> {
+        let port = self.port(rank);
+        let mut mailbox = lock(&port.mailbox);
+        if let Some(lane) = &port.lane {
+            lane.set_attended(false);
+            self.empty_lane(rank, lane, &mut mailbox);
+        }
+        mailbox.asleep = mailbox.completions.is_empty();
+        if mailbox.asleep { None } else { self.awaken(rank, &mut mailbox) }
+    }
+
+    /// Undoes `complete_or_sleep`, and returns a completion if there is one.
+    pub(crate) fn complete_on_waking(&self, rank: Rank) -> Option<Completion> {
+        self.awaken(rank, &mut self.own_mailbox(rank))
+    }
+
+    fn awaken(&self, rank: Rank, mailbox: &mut Mailbox) -> Option<Completion> {
+        mailbox.asleep = false;
+        self.reopen_lane(rank, mailbox);
+        self.pop_completion(rank, mailbox)
+    }
+
+    /// Lets senders use the lane of a rank that is awake, if its queue has room.
+    #[inline]
+    pub(super) fn reopen_lane(&self, rank: Rank, mailbox: &Mailbox) {
+        if let Some(lane) = &self.port(rank).lane
+            && mailbox.buffered_bytes <= self.queue_budget
+        {
+            lane.set_attended(true);
+        }
+    }
+}
