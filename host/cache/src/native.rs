@@ -26,17 +26,15 @@ impl Cache {
     }
 
     /// Returns a module too large to read on every use. `identity` stands for its bytes, and
-    /// `load` gives them when they must be compiled. The second thing that `load` returns is kept
-    /// until the compilation ends, as a progress display wants to be.
-    pub fn module<T>(
+    /// `load` gives them when they must be compiled.
+    pub fn module(
         &self,
         engine: &Engine,
         identity: &Key,
-        load: impl FnOnce() -> Result<(Vec<u8>, T)>,
+        load: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<Module> {
         let file = self.native_code("modules", engine, identity, || {
-            let (wasm, _kept) = load()?;
-            engine.precompile_module(&wasm).map_err(from_wasmtime)
+            engine.precompile_module(&load()?).map_err(from_wasmtime)
         })?;
         #[allow(unsafe_code)]
         // SAFETY: see `native_code`.

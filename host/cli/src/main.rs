@@ -1,1 +1,71 @@
-fn main() {}
+//! The `wasmpi` command.
+
+mod compile;
+mod explore;
+mod launcher_flags;
+mod playground;
+mod run;
+
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::{CommandFactory, Parser, Subcommand};
+use wasmpi_toolchain::Language;
+
+/// Compiles MPI programs to WebAssembly components, and runs them on any number of ranks
+#[derive(Parser)]
+#[command(name = "wasmpi", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  wasmpi run -n 4 hello.c                 compile and run on 4 ranks
+  wasmpi cc -O2 ring.c -o ring.wasm       compile once...
+  wasmpi run -n 1000 ring.wasm            ...and run anywhere
+  wasmpi run -n 4 --check ring.wasm       look for faults that a run may hide
+  wasmpi explore -n 4 ring.wasm           try 100 schedules to find a race";
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a component, or source files, on a number of ranks
+    Run(run::Args),
+    /// Run a program under many seeds, and stop at the first failure
+    Explore(explore::Args),
+    /// Compile and link C, as mpicc does
+    Cc(compile::Args),
+    /// Compile and link C++, as mpicxx does
+    #[command(name = "c++")]
+    Cxx(compile::Args),
+    /// Compile and link Fortran, as mpifort does
+    Fortran(compile::Args),
+    /// Make or change a static library, as ar does
+    Ar(compile::Args),
+    /// Index a static library, as ranlib does
+    Ranlib(compile::Args),
+    /// Serve the browser playground on this machine
+    Playground(playground::Args),
+}
+
+fn main() -> ExitCode {
+    let args = launcher_flags::translate(&Cli::command(), std::env::args_os().collect());
+    execute(Cli::parse_from(args).command).unwrap_or_else(|error| {
+        eprintln!("wasmpi: error: {error:#}");
+        ExitCode::FAILURE
+    })
+}
+
+fn execute(command: Command) -> Result<ExitCode> {
+    match command {
+        Command::Run(args) => run::execute(args),
+        Command::Explore(args) => explore::execute(args),
+        Command::Cc(args) => compile::execute(Language::C, args),
+        Command::Cxx(args) => compile::execute(Language::Cxx, args),
+        Command::Fortran(args) => compile::execute(Language::Fortran, args),
+        Command::Ar(args) => compile::execute_tool("ar", args),
+        Command::Ranlib(args) => compile::execute_tool("ranlib", args),
+        Command::Playground(args) => playground::execute(args),
+    }
+}

@@ -1,0 +1,70 @@
+//! Rewrites the flags of other MPIs' launchers, which clap cannot parse, into wasmpi's own.
+
+use std::ffi::OsString;
+
+/// The subcommands that start jobs.
+const LAUNCHERS: [&str; 2] = ["run", "explore"];
+
+/// Flags about placing processes, which mean nothing here, and how many values each takes. Each may
+/// be written with one dash or two.
+const IGNORED: [(&str, usize); 9] = [
+    ("allow-run-as-root", 0),
+    ("oversubscribe", 0),
+    ("use-hwthread-cpus", 0),
+    ("report-bindings", 0),
+    ("bind-to", 1),
+    ("map-by", 1),
+    ("rank-by", 1),
+    ("ppn", 1),
+    ("mca", 2),
+];
+
+/// Returns the whole command line, rewritten. A program's own arguments are left alone.
+pub fn translate(wasmpi: &clap::Command, args: Vec<OsString>) -> Vec<OsString> {
+    let name = args.get(1).filter(|name| LAUNCHERS.iter().any(|launcher| name == launcher));
+    let Some(launcher) = name.and_then(|name| wasmpi.find_subcommand(name)) else { return args };
+
+    let mut args = args.into_iter();
+    let mut translated: Vec<OsString> = args.by_ref().take(2).collect();
+    let mut in_options = true;
+    while let Some(arg) = args.next() {
+        let text = arg.to_string_lossy();
+        if !in_options || !text.starts_with('-') || text == "--" {
+            // A colon starts the next program of the job, with options of its own.
+            in_options = text == ":";
+            translated.push(arg);
+            continue;
+        }
+        match text.trim_start_matches('-') {
+            "np" | "n" => {
+                translated.push("-n".into());
+                translated.extend(args.next());
+            }
+            "prepend-rank" | "tag-output" => translated.push("--tag-output".into()),
+            "genv" | "env" => {
+                let mut setting = args.next().unwrap_or_default();
+                if !setting.as_encoded_bytes().contains(&b'=') {
+                    setting.extend([OsString::from("="), args.next().unwrap_or_default()]);
+                }
+                translated.extend(["-x".into(), setting]);
+            }
+            name => match IGNORED.iter().find(|(ignored, _)| *ignored == name) {
+                Some(&(_, values)) => args.by_ref().take(values).for_each(drop),
+                None => {
+                    let values = usize::from(takes_value(launcher, &text));
+                    translated.push(arg);
+                    translated.extend(args.by_ref().take(values));
+                }
+            },
+        }
+    }
+    translated
+}
+
+/// Whether `flag` is an option of `command` whose value is the next argument.
+fn takes_value(command: &clap::Command, flag: &str) -> bool {
+    command.get_arguments().filter(|option| option.get_action().takes_values()).any(|option| {
+        option.get_long().is_some_and(|long| flag == format!("--{long}"))
+            || option.get_short().is_some_and(|short| flag == format!("-{short}"))
+    })
+}

@@ -1,0 +1,105 @@
+//! Runs cargo on the guest workspace, also from within another cargo's build script.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+
+const TARGET: &str = "wasm32-unknown-unknown";
+
+/// What an outer cargo or the user has set for the host's build, and the guest's must not see.
+const HOST_SETTINGS: [&str; 8] = [
+    "CARGO_BUILD_",
+    "CARGO_CFG_",
+    "CARGO_ENCODED_RUSTFLAGS",
+    "CARGO_FEATURE_",
+    "CARGO_PROFILE_",
+    "CLIPPY_",
+    "RUSTC_WORKSPACE_WRAPPER",
+    "RUSTFLAGS",
+];
+
+/// The workspace in `guest/`, and where it is built.
+pub struct Guest {
+    repository: PathBuf,
+    target_folder: PathBuf,
+}
+
+impl Guest {
+    /// Builds in `guest/` within the host's target folder.
+    pub fn new(host_target_folder: &Path) -> Self {
+        let repository = Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2);
+        Self {
+            repository: repository.expect("this crate is in host/").to_owned(),
+            target_folder: host_target_folder.join("guest"),
+        }
+    }
+
+    /// For a build script. All of them build in one folder, so that nothing is compiled twice.
+    pub fn for_build_script() -> Result<Self> {
+        let out = PathBuf::from(env::var_os("OUT_DIR").context("this is not a build script")?);
+        // OUT_DIR is <target>/<profile>/build/<package>/out.
+        Ok(Self::new(out.ancestors().nth(4).unwrap_or(&out)))
+    }
+
+    /// The repository's root.
+    pub fn repository(&self) -> &Path {
+        &self.repository
+    }
+
+    pub fn folder(&self) -> PathBuf {
+        self.repository.join("guest")
+    }
+
+    /// The files and folders whose change calls for a new build.
+    pub fn sources(&self) -> Result<Vec<PathBuf>> {
+        let mut sources = Vec::from(["common", "wit"].map(|name| self.repository.join(name)));
+        for child in fs::read_dir(self.folder())? {
+            sources.extend(Some(child?.path()).filter(|path| !path.ends_with("target")));
+        }
+        Ok(sources)
+    }
+
+    /// Runs `cargo SUBCOMMAND --release ARGS`, and returns the folder that holds what it built.
+    pub fn cargo(&self, subcommand: &str, args: &[&str]) -> Result<PathBuf> {
+        require_target()?;
+        let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
+        for (name, _) in env::vars_os() {
+            if HOST_SETTINGS.iter().any(|start| name.to_string_lossy().starts_with(start)) {
+                cargo.env_remove(name);
+            }
+        }
+        let status = cargo
+            .current_dir(self.folder())
+            .env("CARGO_TARGET_DIR", &self.target_folder)
+            .args([subcommand, "--release", "--target", TARGET])
+            .args(args)
+            .stdout(Stdio::null())
+            .status()
+            .context("cannot run cargo")?;
+        ensure!(status.success(), "`cargo {subcommand} {}` failed in guest/", args.join(" "));
+        Ok(self.target_folder.join(TARGET).join("release"))
+    }
+
+    /// Compiles `package` and all that it uses into one object. The archive that rustc writes also
+    /// has `compiler_builtins`, whose `strlen` and `fmod` would displace the C library's.
+    pub fn object(&self, package: &str) -> Result<Vec<u8>> {
+        let object = self.target_folder.join(format!("{package}.o"));
+        let emit = format!("--emit=obj={}", object.display());
+        self.cargo("rustc", &["-p", package, "--lib", "--crate-type=staticlib", "--", &emit])?;
+        fs::read(&object).with_context(|| format!("cannot read {}", object.display()))
+    }
+}
+
+fn require_target() -> Result<()> {
+    let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+        .args(["--print=target-libdir", "--target", TARGET])
+        .output()
+        .context("cannot run rustc")?;
+    ensure!(
+        Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir(),
+        "building wasmpi needs Rust's {TARGET} target; install it with `rustup target add {TARGET}`"
+    );
+    Ok(())
+}

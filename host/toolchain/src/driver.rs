@@ -1,0 +1,92 @@
+//! What `mpicc` and `mpicxx` do: run clang's plan, with wasmpi's flags and libraries.
+
+use std::path::Path;
+
+use anyhow::{Context, Result};
+
+use crate::flags::{FLAGS, with_sdk};
+use crate::llvm::Llvm;
+use crate::plan::{Plan, Step};
+use crate::{Session, Toolchain, component, habits};
+
+/// Runs `driver`, which is `clang` or `clang++`, on a user's arguments.
+pub fn drive(
+    toolchain: &Toolchain,
+    driver: &str,
+    args: &[String],
+    session: &mut Session,
+) -> Result<()> {
+    let args = habits::translate(args, session)?;
+    run(&toolchain.llvm, &toolchain.sdk, driver, &args, session)
+}
+
+/// Runs `driver` against the SDK in `sdk`, which need not have its libraries unless this links.
+pub fn run(
+    llvm: &Llvm,
+    sdk: &Path,
+    driver: &str,
+    args: &[String],
+    session: &mut Session,
+) -> Result<()> {
+    let all_args = [&own_args(llvm, sdk, session), args].concat();
+    if args.iter().any(|arg| arg == "-###") {
+        return llvm.run(driver, &all_args, session);
+    }
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    let (text, outcome) = llvm.plan(driver, &all_args, scratch.path(), session);
+    let plan = Plan::parse(&text);
+    let verbose = args.iter().any(|arg| arg == "-v" || arg == "--verbose");
+    if verbose {
+        session.say(&plan.banner);
+    }
+    session.say(&plan.messages);
+    outcome?;
+
+    for mut step in plan.steps {
+        let module = scratch.path().join("linked.wasm");
+        let output = step.links_program().then(|| complete_link(&mut step, sdk, &module)).flatten();
+        if verbose {
+            let words = std::iter::once(&step.tool).chain(&step.args).map(String::as_str);
+            session.say(format!(" {}\n", shlex::try_join(words)?));
+        }
+        llvm.run(&step.tool, &step.args, session)?;
+        if let Some(output) = output {
+            component::write(&module, &session.folder().join(output))?;
+        }
+    }
+    Ok(())
+}
+
+/// What goes before the user's arguments, which can therefore override it.
+fn own_args(llvm: &Llvm, sdk: &Path, session: &Session) -> Vec<String> {
+    let sysroot = llvm.sysroot().display();
+    let mut args = vec![
+        "--start-no-unused-arguments".to_owned(),
+        format!("--sysroot={sysroot}"),
+        format!("-resource-dir={sysroot}"),
+        // Line tables name system headers as in the browser, and say nothing of the user's cache.
+        format!("-ffile-prefix-map={sysroot}=/usr"),
+        format!("-ffile-prefix-map={}=/wasmpi", sdk.display()),
+    ];
+    args.extend(with_sdk(&FLAGS.compile, sdk));
+    args.extend(session.wants_colour().then(|| "-fcolor-diagnostics".to_owned()));
+    args.push("--end-no-unused-arguments".to_owned());
+    args
+}
+
+/// Adds wasmpi's options and libraries to a link, and sends its result to `module`. Returns the
+/// file that it was to write.
+fn complete_link(step: &mut Step, sdk: &Path, module: &Path) -> Option<String> {
+    let args = &mut step.args;
+    let option = args.iter().rposition(|arg| arg == "-o")?;
+    let output = std::mem::replace(args.get_mut(option + 1)?, module.display().to_string());
+
+    // The first archive to define a symbol wins: the user's, then wasmpi's, then the system's.
+    let mut system = args.iter().rposition(|arg| arg == "-lc").unwrap_or(option);
+    while system > 0 && args[system - 1].starts_with("-lc++") {
+        system -= 1;
+    }
+    args.splice(system..system, with_sdk(&FLAGS.libraries, sdk));
+    args.splice(..0, FLAGS.link.iter().cloned());
+    Some(output)
+}

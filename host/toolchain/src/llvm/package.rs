@@ -1,0 +1,95 @@
+//! Gets the npm package that holds the compiler, and unpacks it into the cache.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+use flate2::read::GzDecoder;
+use wasmpi_cache::{Cache, Key};
+
+use crate::flags::FLAGS;
+use crate::progress;
+
+const SHELF: &str = "compiler";
+/// Where a release archive keeps the package, from the folder of the executable.
+const BUNDLED: &str = "../share/wasmpi/clang.tgz";
+
+/// The package's name and version, as npm takes them.
+pub fn compiler_version() -> String {
+    format!("{}@{}", FLAGS.package, FLAGS.version)
+}
+
+/// Returns the folder of the unpacked package, which holds `gen/`, and fetches it if need be.
+pub fn compiler_package() -> Result<PathBuf> {
+    Ok(Package::open(&Cache::open()?)?.files())
+}
+
+/// The package in the cache.
+pub struct Package(PathBuf);
+
+impl Package {
+    pub fn open(cache: &Cache) -> Result<Self> {
+        cache.entry(SHELF, &Self::key(), unpack).map(Self)
+    }
+
+    pub fn key() -> Key {
+        Key::of(&FLAGS.blake3)
+    }
+
+    /// All of LLVM's tools, as one WASI command.
+    pub fn module(&self) -> PathBuf {
+        self.files().join("gen/llvm.core.wasm")
+    }
+
+    /// The headers and libraries of C and C++.
+    pub fn sysroot(&self) -> PathBuf {
+        self.0.join("usr")
+    }
+
+    fn files(&self) -> PathBuf {
+        self.0.join("package")
+    }
+}
+
+fn unpack(folder: &Path) -> Result<()> {
+    let archive = match bundled() {
+        Some(path) => fs::read(path)?,
+        None => download()?,
+    };
+    ensure!(
+        blake3::hash(&archive).to_string() == FLAGS.blake3,
+        "the archive of {} is damaged, or is not the one that this wasmpi was made for",
+        compiler_version()
+    );
+    let package = Package(folder.to_owned());
+    tar::Archive::new(GzDecoder::new(&archive[..])).unpack(folder)?;
+    let resources = File::open(package.files().join("gen/llvm-resources.tar"))?;
+    Ok(tar::Archive::new(resources).unpack(package.sysroot())?)
+}
+
+/// The package's archive, if this executable came with it.
+pub fn bundled() -> Option<PathBuf> {
+    let executable = std::env::current_exe().ok()?.canonicalize().ok()?;
+    Some(executable.parent()?.join(BUNDLED)).filter(|path| path.is_file())
+}
+
+/// Fetches through npm, which knows the user's registry, proxy and credentials.
+fn download() -> Result<Vec<u8>> {
+    let package = compiler_version();
+    let _progress = progress::show(&format!("fetching the compiler, {package} (27 MB, once)"));
+    let folder = tempfile::tempdir()?;
+    let output = Command::new("npm")
+        .args(["pack", "--loglevel=error", "--prefer-offline", &package])
+        .current_dir(folder.path())
+        .stdin(Stdio::null())
+        .output()
+        .context("cannot run npm, which fetches the compiler once; install Node.js with npm")?;
+    ensure!(
+        output.status.success(),
+        "npm could not fetch {package}:\n{}",
+        String::from_utf8_lossy(&output.stderr).trim_end()
+    );
+    let archive = fs::read_dir(folder.path())?.next().context("npm wrote no archive")??;
+    Ok(fs::read(archive.path())?)
+}
