@@ -1,97 +1,47 @@
-//! Says what went wrong.
-#![allow(unused_variables)]
+//! Says what went wrong, and where in the user's source.
+//!
+//! A job tells its [`Observer`] what happens. The observer finds lines (`symbols`, `places`), has
+//! each kind of fault worded by the module of that name, and gathers the [`Report`]s (`ledger`,
+//! `verdict`) into an [`Outcome`]. Reports are data, which `render` turns into text.
 
+mod crash;
+mod disagreement;
 mod guest;
-
-use std::sync::{Arc, Mutex};
+mod ledger;
+mod leftovers;
+mod mismatch;
+mod module;
+mod near_miss;
+mod note;
+mod observer;
+mod outcome;
+mod places;
+mod ranks;
+mod render;
+mod report;
+mod scene;
+mod signature;
+mod stall;
+mod stats;
+mod symbols;
+mod text;
+mod verdict;
+mod waits;
 
 pub use guest::{Call, Finding, Remark, Run, Severity, Site, Term};
-use serde::{Deserialize, Serialize};
+pub use note::Note;
+pub use observer::Observer;
+pub use outcome::{Outcome, exit_code};
+pub(crate) use places::Visit;
+pub use ranks::RankSet;
+pub use report::{Frame, Label, Location, RankedCall, Report};
+pub use stats::{Stats, Totals};
 
-use crate::evidence::{Cause, Envelope, Snapshot, Stack, Standing};
-use crate::{Options, Rank, Token};
-
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Note(Option<Arc<Call>>);
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Report {
-    pub severity: Severity,
-    pub kind: String,
-    pub message: String,
+/// Whether a context carries what the library sends on a communicator's or a window's behalf.
+pub(crate) fn is_internal(context: crate::Context) -> bool {
+    context % 2 == 1
 }
 
-impl Report {
-    pub fn render(&self, source: &dyn Fn(&str) -> Option<String>, colour: bool) -> String {
-        format!("error[{}]: {}\n", self.kind, self.message)
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Stats {}
-
-impl std::fmt::Display for Stats {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        Ok(())
-    }
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Outcome {
-    pub exit_code: i32,
-    pub reports: Vec<Report>,
-    pub stats: Option<Stats>,
-}
-
-pub struct Observer(Mutex<Vec<Report>>);
-
-impl Observer {
-    pub fn new(options: &Options) -> Self {
-        Self(Mutex::default())
-    }
-    pub fn enter(&self, rank: Rank, call: Call, stack: Stack, now: u64) -> Site {
-        0
-    }
-    pub fn leave(&self, rank: Rank, now: u64) {}
-    pub fn explain(&self, rank: Rank, call: Call, awaited: Vec<Token>, stack: Stack) {}
-    pub fn set_signature(&self, rank: Rank, runs: Vec<Run>, repeats: u64) {}
-    pub fn set_terms(&self, rank: Rank, terms: Vec<Term>) {}
-    pub fn report(&self, rank: Rank, severity: Severity, finding: Finding, stack: Stack) {}
-    pub fn fail(&self, rank: Rank, finding: Finding, exit_code: Option<i32>, stack: Stack) {
-        self.record(Cause::Host(format!("{finding:?}")));
-    }
-    pub fn sending(&self, envelope: &Envelope, now: u64) -> Note {
-        Note::default()
-    }
-    pub fn receiving(&self, rank: Rank) -> Note {
-        Note::default()
-    }
-    pub fn matched(&self, envelope: &Envelope, capacity: u32, send: &Note, receive: &Note, was_held: bool, now: u64) {}
-    pub fn meeting(&self, rank: Rank, bytes: u32) -> Note {
-        Note::default()
-    }
-    pub fn met(&self, first: &Note, later: &Note) {}
-    pub fn accessed(&self, origin: Rank, target: Rank, bytes_out: u64, bytes_in: u64, now: u64) {}
-    pub fn attribute_event(&self, rank: Rank, event: impl Serialize, now: u64) {}
-    pub fn record(&self, cause: Cause) {
-        let report = Report { severity: Severity::Error, kind: "failure".into(), message: format!("{cause:?}") };
-        self.0.lock().unwrap().push(report);
-    }
-    pub fn interrupted(&self, rank: Rank, stack: Stack) {}
-    pub fn suspect_buffering(&self, snapshot: Snapshot) {}
-    pub fn only_polling(&self, snapshot: Snapshot) {}
-    pub fn take_notices(&self) -> Vec<Report> {
-        Vec::new()
-    }
-    pub fn conclude(&self, snapshot: &Snapshot) -> Outcome {
-        let reports = self.0.lock().unwrap().clone();
-        let own = snapshot.standings.iter().find_map(|standing| match standing {
-            Standing::Exited(code) if *code != 0 => Some(*code),
-            _ => None,
-        });
-        Outcome { exit_code: own.unwrap_or(i32::from(!reports.is_empty())), reports, stats: None }
-    }
-    pub fn trace_json(&self) -> String {
-        r#"{"traceEvents":[]}"#.into()
-    }
+fn is_finalize(procedure: &str) -> bool {
+    matches!(procedure, "MPI_Finalize" | "MPI_Session_finalize")
 }

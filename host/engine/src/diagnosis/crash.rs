@@ -1,0 +1,136 @@
+//! Words the end of a single rank: a trap, or an exit in the middle of MPI.
+
+use super::places::{Place, Places, Visit};
+use super::report::{Frame, Label, Report};
+use super::text::{size, tidied};
+use crate::Rank;
+use crate::evidence::Trap;
+
+/// How many frames a backtrace keeps.
+const FRAMES_KEPT: usize = 20;
+
+/// A stack this deep may have been cut short by the host, so its frames cannot be added up.
+const RUNAWAY_DEPTH: usize = 2000;
+
+/// Each host's words for an access outside a rank's memory.
+const OUT_OF_BOUNDS: &[&str] =
+    &["out of bounds memory", "memory access out of bounds", "index out of bounds"];
+
+/// Library functions that trap on purpose, and what it means to find one on the stack.
+const DELIBERATE: [(&str, &str); 5] = [
+    ("__assert_fail", "an assertion failed"),
+    ("__cxa_throw", "a C++ exception was thrown, and cannot be caught here"),
+    ("panic_fmt", "the program panicked"),
+    ("raise", "the program raised a signal"),
+    ("abort", "the program called abort"),
+];
+
+/// Words that either host uses for a trap, and what to try then.
+const ADVICE: [(&[&str], &str); 4] = [
+    (
+        OUT_OF_BOUNDS,
+        "natively this is a segmentation fault: look for a wild pointer or an index out of range",
+    ),
+    (&["by zero"], "check the divisor: a count divided among many ranks can be 0"),
+    (
+        &["indirect call", "signature mismatch", "table", "uninitialized element"],
+        "a function pointer is null, or its function has other parameters than the call gives",
+    ),
+    (
+        &["unreachable"],
+        "look for undefined behaviour, such as a missing return, or a call that does not match \
+         the function's definition",
+    ),
+];
+
+pub fn trap(places: &mut Places, rank: Rank, trap: &Trap, stack: &[u32]) -> Report {
+    let frames = places.frames(rank, stack);
+    let mut report = match trap {
+        Trap::StackOverflow => stack_overflow(rank, &frames),
+        // To a host, an overflow of the C stack is an access out of bounds like any other.
+        Trap::Other { message, .. }
+            if OUT_OF_BOUNDS.iter().any(|words| message.contains(words))
+                && (stack.len() >= RUNAWAY_DEPTH || places.overflows(rank, stack)) =>
+        {
+            stack_overflow(rank, &frames)
+        }
+        Trap::Other { message, memory_limit } => {
+            let mut report = other_trap(rank, message, &frames);
+            if let Some(limit) = memory_limit {
+                let limit = size(*limit);
+                report.notes.push(format!("the rank had run out of memory: its limit is {limit}"));
+                report.help = vec!["check what malloc returns, or allow more with --memory".into()];
+            }
+            report
+        }
+    };
+    report.backtrace = telling(frames);
+    if report.backtrace.len() > FRAMES_KEPT {
+        report.notes.push(format!("the backtrace stops after {FRAMES_KEPT} frames"));
+        report.backtrace.truncate(FRAMES_KEPT);
+    }
+    report
+}
+
+fn label(rank: Rank, frame: Option<&Frame>, text: &str) -> Label {
+    Label::at(rank, frame.map(|frame| frame.location.as_slice()).unwrap_or_default(), text)
+}
+
+fn stack_overflow(rank: Rank, frames: &[Frame]) -> Report {
+    let mut own = frames.iter().filter(|frame| frame.location.is_some());
+    let report = Report::error("stack-overflow", "stack overflow");
+    // The innermost frame is wherever the stack happened to end. The cause is the call that repeats.
+    match own.clone().rev().max_by_key(|frame| frame.repeats).filter(|frame| frame.repeats > 1) {
+        Some(call) => report
+            .label(label(rank, Some(call), "recurses here until the stack is used up"))
+            .help("check that the recursion reaches its base case"),
+        None => report
+            .label(label(rank, own.next(), "runs out of stack here"))
+            .help("a large local array belongs on the heap: allocate it, or make it static"),
+    }
+}
+
+fn other_trap(rank: Rank, message: &str, frames: &[Frame]) -> Report {
+    let own = frames.iter().find(|frame| frame.location.is_some());
+    let library = || frames.iter().take_while(|frame| frame.location.is_none());
+    let deliberate = DELIBERATE.iter().find(|(name, _)| library().any(|f| f.function == *name));
+    let what = deliberate.map_or(message.trim_start_matches("wasm trap: "), |&(_, what)| what);
+    let mut report = Report::error("trap", tidied(what)).label(label(rank, own, "trapped here"));
+    if deliberate.is_none() {
+        let advice = ADVICE.iter().find(|(words, _)| words.iter().any(|w| message.contains(w)));
+        report.help.extend(advice.map(|&(_, advice)| advice.into()));
+    }
+    report
+}
+
+/// The user's frames, and the library function that each of them called. Without line tables
+/// there is no telling them apart, and all frames stay.
+fn telling(frames: Vec<Frame>) -> Vec<Frame> {
+    if frames.iter().all(|frame| frame.location.is_none()) {
+        return frames;
+    }
+    let is_own = |index: usize| frames.get(index).is_some_and(|frame| frame.location.is_some());
+    let kept = frames.iter().enumerate().filter(|&(index, _)| is_own(index) || is_own(index + 1));
+    kept.map(|(_, frame)| frame.clone()).collect()
+}
+
+/// `place` is where the rank called `exit`, if it did, and `last` is its last MPI call, if known.
+pub fn early_exit(
+    rank: Rank,
+    code: i32,
+    initialized: bool,
+    place: &Place,
+    last: Option<&Visit>,
+) -> Report {
+    let when = if initialized { "without calling MPI_Finalize" } else { "before MPI_Init" };
+    let mut report = Report::error("early-exit", format!("exit with code {code} {when}"));
+    report.add(match last {
+        _ if !place.is_empty() => Label::at(rank, place, "exited here"),
+        Some(visit) => Label::on(rank, visit, "exited after this, the last MPI call"),
+        None => Label::at(rank, place, "exited"),
+    });
+    if initialized {
+        report.help.push("call MPI_Finalize on every path, or MPI_Abort to end the job".into());
+    }
+    report
+}

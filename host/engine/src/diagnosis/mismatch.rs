@@ -1,0 +1,46 @@
+//! `--check`'s comparisons of the two sides of a message, and of the members of a collective.
+
+use super::guest::Severity;
+use super::note::Origin;
+use super::report::{Label, Report};
+use super::text::thousands;
+
+/// A report if a message is received as other datatypes than it was sent as.
+pub fn of_types(send: &Origin, receive: &Origin) -> Option<Report> {
+    let (sent, expected) = (send.signature.as_ref()?, receive.signature.as_ref()?);
+    let difference = sent.difference(expected)?;
+    let (ours, theirs) = (difference.ours, difference.theirs);
+    let message = format!("datatype mismatch: data sent as {ours} is received as {theirs}");
+    // Much working code moves typed data as bytes on one side.
+    let mut report = if [ours, theirs].contains(&"MPI_BYTE") {
+        Report::new(Severity::Warning, "portability", message)
+            .note("MPI_BYTE matches only MPI_BYTE, though most implementations let this pass")
+    } else {
+        Report::error("type-mismatch", message)
+            .note("MPI copies the bytes and converts nothing, so the values that arrive are wrong")
+    };
+    if difference.element > 0 {
+        let element = thousands(difference.element);
+        report.notes.push(format!("the type signatures first differ at element {element}, from 0"));
+    }
+    let report = report
+        .label(Label::on(receive.rank, &receive.visit, format!("receives {expected}")))
+        .label(Label::on(send.rank, &send.visit, format!("sends {sent}")));
+    Some(report.help("give both sides the datatype of the data in the buffers"))
+}
+
+/// A report if two members of a collective give different values for something.
+pub fn of_terms(first: &Origin, later: &Origin) -> Option<Report> {
+    let mut sides = first.terms.iter().find_map(|ours| {
+        let theirs = later.terms.iter().find(|theirs| theirs.subject == ours.subject)?;
+        (ours.value != theirs.value).then_some([(first, ours), (later, theirs)])
+    })?;
+    sides.sort_by_key(|(origin, _)| origin.rank);
+    let (name, subject) = (&first.visit.call.name, &sides[0].1.subject);
+    let message = format!("mismatch in the collective {name}: ranks disagree on the {subject}");
+    let mut report = Report::error("argument-mismatch", message);
+    for (origin, term) in sides {
+        report.add(Label::on(origin.rank, &origin.visit, format!("gives {}", term.value)));
+    }
+    Some(report.help(format!("every rank of the communicator must give the same {subject}")))
+}

@@ -1,0 +1,104 @@
+//! The layout of a program's core module, as far as reports need it.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use wasmparser::{
+    BinaryReader, FunctionBody, KnownCustom, Name, Operator, Parser, Payload, TypeRef,
+};
+
+use super::text::tidied;
+
+/// How many instructions a function takes to move the stack pointer, even unoptimised.
+const PROLOGUE_LENGTH: usize = 8;
+
+/// The core module that holds the program. Positions count from the start of the component.
+#[derive(Default)]
+pub struct Module {
+    pub start: usize,
+    pub code: Range<usize>,
+    imported_functions: u32,
+    bodies: Vec<Range<usize>>,
+    pub names: BTreeMap<u32, String>,
+    pub custom_sections: BTreeMap<String, Range<usize>>,
+    /// The C stack lies first in memory, so the stack pointer starts at its size.
+    pub stack_size: Option<u32>,
+}
+
+impl Module {
+    /// Finds the core module that defines a memory: adapters and shims only import one.
+    pub fn find(component: &[u8]) -> wasmparser::Result<Self> {
+        let (mut module, mut has_memory) = (Self::default(), false);
+        for payload in Parser::new(0).parse_all(component) {
+            match payload? {
+                Payload::Version { range, .. } => {
+                    module = Self { start: range.start, ..Self::default() };
+                }
+                Payload::ImportSection(imports) => {
+                    for import in imports.into_imports() {
+                        module.imported_functions +=
+                            u32::from(matches!(import?.ty, TypeRef::Func(_)));
+                    }
+                }
+                Payload::MemorySection(_) => has_memory = true,
+                Payload::GlobalSection(globals) => {
+                    if let Some(stack_pointer) = globals.into_iter().next() {
+                        let first = stack_pointer?.init_expr.get_operators_reader().read()?;
+                        if let Operator::I32Const { value } = first {
+                            module.stack_size = Some(value as u32);
+                        }
+                    }
+                }
+                Payload::CodeSectionStart { range, .. } => module.code = range,
+                Payload::CodeSectionEntry(body) => module.bodies.push(body.range()),
+                Payload::CustomSection(section) => {
+                    if let KnownCustom::Name(names) = section.as_known() {
+                        module.read_names(names);
+                    } else {
+                        let start = section.data_offset();
+                        let range = start..start + section.data().len();
+                        module.custom_sections.insert(section.name().into(), range);
+                    }
+                }
+                Payload::End(_) if has_memory => break,
+                _ => {}
+            }
+        }
+        Ok(module)
+    }
+
+    /// The index and the body of the function at a position.
+    pub fn function_at(&self, position: usize) -> Option<(u32, Range<usize>)> {
+        let index = self.bodies.partition_point(|body| body.end <= position);
+        let body = self.bodies.get(index).filter(|body| body.start <= position)?;
+        Some((self.imported_functions + index as u32, body.clone()))
+    }
+
+    /// The bytes of C stack that the prologue of the function at a position takes.
+    pub fn frame_size(&self, component: &[u8], position: usize) -> Option<u32> {
+        let (_, body) = self.function_at(position)?;
+        let body = FunctionBody::new(BinaryReader::new(component.get(body)?, 0));
+        let operators = body.get_operators_reader().ok()?.into_iter().map_while(Result::ok);
+        let mut prologue = operators.take(PROLOGUE_LENGTH).filter(|operator| {
+            !matches!(operator, Operator::LocalGet { .. } | Operator::LocalSet { .. })
+        });
+        match [prologue.next()?, prologue.next()?, prologue.next()?] {
+            [
+                Operator::GlobalGet { global_index: 0 },
+                Operator::I32Const { value },
+                Operator::I32Sub,
+            ] => Some(value as u32),
+            _ => None,
+        }
+    }
+
+    /// Hosts do not validate this section, so it is read only as far as it is sound.
+    fn read_names(&mut self, section: wasmparser::NameSectionReader) {
+        for part in section.map_while(Result::ok) {
+            if let Name::Function(names) = part {
+                let names = names.into_iter().map_while(Result::ok);
+                self.names.extend(names.map(|naming| (naming.index, tidied(naming.name))));
+            }
+        }
+    }
+}
