@@ -1,0 +1,145 @@
+//! The Rust source of the `PMPI_` entry points, which `guest/abi` includes.
+//!
+//! An entry point opens a frame, wraps each raw argument in its checked type, and calls the
+//! chapter's function. The public pieces serve the entry points of other languages too.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use crate::{Direction, Form, Handle, Kind, Parameter, Procedure, Shape, procedures};
+
+/// All entry points.
+pub fn entries() -> String {
+    procedures().iter().map(entry).collect()
+}
+
+fn entry(procedure: &Procedure) -> String {
+    let declare = |p: &Parameter| format!("r#{}: {}", p.name, raw_type(p, procedure.large));
+    let parameters: Vec<_> = procedure.parameters.iter().map(declare).collect();
+    let convention = if procedure.large { "LargeCount" } else { "C" };
+    let (returns, body) = match procedure.returns {
+        None => ("i32", framed(procedure, &invocation(procedure, convention))),
+        Some(Kind::Handle(_)) => ("u32", invocation(procedure, convention) + ".0"),
+        Some(Kind::Double) => ("f64", invocation(procedure, convention)),
+        Some(_) => ("i32", invocation(procedure, convention)),
+    };
+    format!(
+        "#[unsafe(no_mangle)]\npub extern \"C\" fn P{}({}) -> {returns} {{\n    {body}\n}}\n",
+        procedure.name,
+        parameters.join(", ")
+    )
+}
+
+/// The Rust type in which C passes a parameter.
+pub fn raw_type(parameter: &Parameter, large: bool) -> &'static str {
+    match parameter.kind {
+        _ if parameter.is_address() => "u32",
+        Kind::Handle(_) | Kind::Raw(_) | Kind::Varargs => "u32",
+        kind if kind.is_wide(large) => "i64",
+        _ => "i32",
+    }
+}
+
+/// Statements that evaluate `invocation` in a frame and give the error code. Each parameter must
+/// be in scope under its own name, with its [`raw_type`].
+pub fn framed(procedure: &Procedure, invocation: &str) -> String {
+    if procedure.implementation.is_none() && procedure.name.starts_with("MPI_T_") {
+        // The tool interface returns codes of its own, and calls no error handler.
+        return "MPI_T_ERR_NOT_SUPPORTED".into();
+    }
+    let shown = || procedure.parameters.iter().filter_map(|p| Some((p, shown_as(p)?)));
+    let layout: String = shown().map(|(p, letter)| format!("{letter}{} ", p.name)).collect();
+    let values: Vec<_> = shown().map(|(p, _)| format!("r#{} as i64", p.name)).collect();
+    let owner = shown().enumerate().find_map(|(position, (p, _))| match p.kind {
+        Kind::Handle(Handle::Comm) if procedure.chapter.name == "io" => None,
+        Kind::Handle(kind @ (Handle::Comm | Handle::Win | Handle::File | Handle::Session)) => {
+            let value = match p.direction {
+                Direction::In => format!("arguments[{position}] as u32"),
+                _ => format!("Out::peek(arguments[{position}] as u32)"),
+            };
+            Some(format!("{kind:?}Handle({value}).target()"))
+        }
+        _ => None,
+    });
+    let owner = match owner {
+        Some(owner) => owner,
+        None if procedure.chapter.name == "io" => "FileHandle::NULL.target()".into(),
+        None => "None".into(),
+    };
+    format!(
+        "static PROCEDURE: Procedure = Procedure {{ name: {:?}, layout: {:?}, fingerprint: {}, \
+         anytime: {}, owner: |arguments| {owner} }};\n    \
+         call::run(&PROCEDURE, &[{}], || {invocation})",
+        procedure.name,
+        layout.trim_end(),
+        fingerprint(procedure.plain_name()),
+        procedure.anytime,
+        values.join(", "),
+    )
+}
+
+/// The letter by which `call::describe` knows how to show a parameter, if the frame holds it.
+fn shown_as(parameter: &Parameter) -> Option<char> {
+    match (parameter.kind, parameter.direction, parameter.shape) {
+        (_, _, Shape::Array) | (_, Direction::Out, _) => None,
+        (Kind::Handle(_), Direction::InOut, _) => Some('&'),
+        (_, Direction::InOut, _) => None,
+        (Kind::Handle(Handle::Datatype), ..) => Some('D'),
+        (Kind::Handle(_), ..) => Some('H'),
+        (Kind::Rank, ..) => Some('R'),
+        (Kind::Tag, ..) => Some('T'),
+        (Kind::String, ..) => Some('S'),
+        (Kind::Count | Kind::BigCount, ..) => Some('C'),
+        (Kind::Raw(_) | Kind::Varargs, ..) => None,
+        _ => (!parameter.is_address()).then_some('N'),
+    }
+}
+
+/// FNV-1a.
+fn fingerprint(name: &str) -> u32 {
+    name.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}
+
+/// The call of the chapter's function. `convention` names the variant of `Convention` by which
+/// callbacks among the arguments are to be called.
+pub fn invocation(procedure: &Procedure, convention: &str) -> String {
+    let Some(function) = &procedure.implementation else {
+        return "Err(call::unsupported())".into();
+    };
+    let passed = procedure.parameters.iter().filter(|parameter| parameter.kind != Kind::Varargs);
+    let mut arguments: Vec<_> = passed.map(|p| argument(p, procedure.large, convention)).collect();
+    if let Some(form) = procedure.form {
+        let added = match form {
+            Form::Blocking => 0,
+            Form::Nonblocking => 1,
+            Form::Persistent => 2,
+        };
+        let fields = arguments.split_off(arguments.len() - added).join(", ");
+        let fields = if added == 0 { fields } else { format!("({fields})") };
+        arguments.push(format!("Form::{form:?}{fields}"));
+    }
+    format!("wasmpi_mpi::{function}({})", arguments.join(", "))
+}
+
+/// The expression that wraps a raw argument in its checked type.
+pub fn argument(parameter: &Parameter, large: bool, convention: &str) -> String {
+    let (raw, name) = (format!("r#{}", parameter.name), format!("&{:?}", parameter.name));
+    let wide = parameter.kind.is_wide(large);
+    let counts = matches!(parameter.kind, Kind::Count | Kind::AintCount | Kind::BigCount);
+    match (parameter.kind, parameter.direction, parameter.shape) {
+        (Kind::Buffer, ..) => format!("Buffer::new({raw}, {name})"),
+        (Kind::String, ..) => format!("Text::new({raw}, {name})"),
+        (Kind::Function { .. }, ..) => format!("Callback::new({raw}, Convention::{convention})"),
+        (_, _, Shape::Array) if counts => format!("Counts::new({raw}, {name}, {wide})"),
+        (_, _, Shape::Array) => format!("Array::new({raw}, {name})"),
+        (Kind::Status, Direction::In, _) => format!("Out::<Status>::new({raw}, {name})?.get()"),
+        (Kind::Status, Direction::Out, _) => format!("StatusOut::new({raw}, {name})?"),
+        (Kind::Handle(kind), Direction::In, _) => format!("{kind:?}Handle({raw})"),
+        (Kind::Logical, Direction::In, _) => format!("{raw} != 0"),
+        (_, Direction::In, _) if counts && !wide => format!("i64::from({raw})"),
+        (_, Direction::In, _) => raw,
+        _ if counts => format!("OutCount::new({raw}, {name}, {wide})?"),
+        _ => format!("Out::new({raw}, {name})?"),
+    }
+}

@@ -1,0 +1,1 @@
+//! The Fortran entry points of the attribute calls.

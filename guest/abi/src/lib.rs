@@ -1,0 +1,18 @@
+//! The entry points of `libmpi.a`, and what a Rust library needs to live inside a C program.
+#![no_std]
+// Exported symbols and calls into libc are this crate's whole job.
+#![allow(unsafe_code)]
+
+extern crate alloc;
+
+mod fortran_attributes;
+mod runtime;
+mod support;
+
+/// The `PMPI_` functions. Their weak `MPI_` twins are generated as C.
+#[allow(unused_variables, clippy::unnecessary_cast, clippy::redundant_closure)]
+mod entries {
+    use wasmpi_mpi::prelude::*;
+
+    include!(concat!(env!("OUT_DIR"), "/entries.rs"));
+}

@@ -1,0 +1,21 @@
+//! What the C parts of the SDK call that is not MPI.
+
+use wasmpi_mpi::prelude::*;
+
+/// Gives the host the code with which the rank is about to exit.
+#[unsafe(no_mangle)]
+pub extern "C" fn wasmpi_set_exit_code(code: i32) {
+    job::set_exit_code(code);
+}
+
+/// The rank's number in its job, also before `MPI_Init`.
+#[unsafe(no_mangle)]
+pub extern "C" fn wasmpi_rank() -> u32 {
+    host::placement().rank
+}
+
+/// Has an error handler that was just created called as a Fortran subroutine.
+#[unsafe(no_mangle)]
+pub extern "C" fn wasmpi_errhandler_use_fortran(errhandler: u32) -> i32 {
+    ErrhandlerHandle(errhandler).use_fortran().map_or_else(|error| error.code(), |()| MPI_SUCCESS)
+}

@@ -1,0 +1,223 @@
+//! The start of a collective call, and the library's own messages within one.
+
+use transport::{Completion, Exchange, Meeting, Outcome, Pattern, SendMode};
+
+use super::comm::derive_context;
+use super::operation::Envelope;
+use crate::prelude::*;
+
+/// The root of a collective that has none.
+pub const NO_ROOT: i32 = -1;
+
+/// Carries the messages of one collective call, apart from those of every other.
+///
+/// Ranks are those of the remote group on an intercommunicator. Messages between two ranks arrive
+/// in order, so a schedule needs no tags, and a persistent one can use its channel again.
+#[derive(Clone)]
+pub struct Channel {
+    pub comm: Rc<Comm>,
+    sequence: u32,
+    /// Ranks are those of the caller's own group.
+    local: bool,
+}
+
+impl Comm {
+    /// Gives what all members must agree on in the next `announce` or `collect`, under `--check`.
+    #[inline]
+    pub fn set_terms(&self, terms: impl FnOnce() -> Vec<(&'static str, String)>) {
+        #[cold]
+        fn set(terms: Vec<(&'static str, String)>) {
+            let term = |(subject, value): (&str, String)| diagnostics::Term {
+                subject: subject.into(),
+                value,
+            };
+            diagnostics::set_terms(&terms.into_iter().map(term).collect::<Vec<_>>());
+        }
+        if findings::checking() {
+            set(terms());
+        }
+    }
+
+    #[inline]
+    fn next_meeting(&self, root: i32) -> Meeting {
+        progress::take_turn();
+        let procedure = call::procedure();
+        Meeting {
+            context: self.context,
+            sequence: self.sequence.replace(self.sequence.get().wrapping_add(1)),
+            members: self.local_members,
+            fingerprint: procedure.fingerprint,
+            name: Span::of(procedure.name.as_bytes()).into(),
+            root,
+        }
+    }
+
+    /// Begins a collective that is carried out with messages. All members give the same `root`.
+    pub fn announce(self: &Rc<Self>, root: i32) -> Channel {
+        let meeting = self.next_meeting(root);
+        if !transport::announce(meeting) {
+            progress::await_end();
+        }
+        Channel { comm: self.clone(), sequence: meeting.sequence, local: false }
+    }
+
+    /// Begins a collective that the host carries out, on a communicator that `is_local`. With
+    /// `linger`, go on with `Operation::wait_after_lingering`.
+    #[inline]
+    pub fn collect(
+        &self,
+        exchange: Exchange,
+        input: Span,
+        output: Span,
+        linger: bool,
+    ) -> Operation {
+        let meeting = self.next_meeting(NO_ROOT);
+        let member = match &self.remote {
+            Some(remote) if remote.member(0) < self.group.member(0) => remote.size() + self.rank,
+            _ => self.rank,
+        };
+        Operation::start(|token| {
+            transport::collect(
+                token,
+                meeting,
+                member,
+                exchange,
+                input.into(),
+                output.address(),
+                linger,
+            )
+        })
+    }
+
+    /// Begins a barrier in the quickest way. The channel is the caller's to use once it has ended.
+    pub fn begin_barrier(self: &Rc<Self>) -> (Channel, impl Future<Output = ()> + use<>) {
+        let (channel, collected) = if self.is_local() {
+            let channel =
+                Channel { comm: self.clone(), sequence: self.sequence.get(), local: false };
+            (channel, Some(self.collect(Exchange::Barrier, Span::EMPTY, Span::EMPTY, false)))
+        } else {
+            (self.announce(NO_ROOT), None)
+        };
+        let own = channel.clone();
+        (channel, async move {
+            match collected {
+                Some(operation) => drop(operation.await),
+                None => own.barrier().await,
+            }
+        })
+    }
+
+    /// A blocking barrier.
+    pub fn synchronize(self: &Rc<Self>) -> Channel {
+        let (channel, barrier) = self.begin_barrier();
+        task::block_on(barrier);
+        channel
+    }
+}
+
+/// Checks how a `collect` ended.
+#[inline]
+pub fn check_collected(completion: Completion) -> Result {
+    let agreed = completion.outcome == Outcome::Done;
+    ensure!(agreed, MPI_ERR_TRUNCATE, "the ranks gave mismatched counts, datatypes or operations");
+    Ok(())
+}
+
+impl Channel {
+    /// The same channel within the caller's own group.
+    pub fn local(&self) -> Channel {
+        Channel { local: true, ..self.clone() }
+    }
+
+    pub fn peers(&self) -> &Group {
+        if self.local { &self.comm.group } else { self.comm.peers() }
+    }
+
+    fn tag(&self) -> i32 {
+        self.sequence as i32 & i32::MAX
+    }
+
+    pub fn send(&self, rank: u32, data: Span) -> Operation {
+        progress::take_turn();
+        let (context, destination) = (self.comm.context | 1, self.peers().member(rank));
+        let envelope = Envelope { context, destination, label: self.comm.rank, tag: self.tag() };
+        Operation::send(envelope, data, SendMode::Standard)
+    }
+
+    /// The completion's `length` is the message's, which may be more or less than the buffer's.
+    pub fn receive(&self, rank: u32, buffer: Span) -> Operation {
+        self.receive_matching(self.peers().member(rank) as i32, buffer)
+    }
+
+    /// Receives from any rank. The completion's `label` is the sender's rank in its group.
+    pub fn receive_any(&self, buffer: Span) -> Operation {
+        self.receive_matching(MPI_ANY_SOURCE, buffer)
+    }
+
+    fn receive_matching(&self, source: i32, buffer: Span) -> Operation {
+        progress::take_turn();
+        let pattern = Pattern { context: self.comm.context | 1, source, tag: self.tag() };
+        Operation::receive(pattern, buffer, false)
+    }
+
+    /// A barrier made of messages, over both groups.
+    pub async fn barrier(&self) {
+        let (local, rank, size) = (self.local(), self.comm.rank, self.comm.size());
+        let mut distance = 1;
+        while distance < size {
+            let sent = local.send((rank + distance) % size, Span::EMPTY);
+            local.receive((rank + size - distance) % size, Span::EMPTY).await;
+            sent.await;
+            distance *= 2;
+        }
+        if self.comm.is_inter() && !self.local {
+            if rank == 0 {
+                let sent = self.send(0, Span::EMPTY);
+                self.receive(0, Span::EMPTY).await;
+                sent.await;
+            }
+            local.broadcast(Span::EMPTY, 0).await;
+        }
+    }
+
+    /// Copies `root`'s bytes to all of the caller's own group, along a binomial tree. Returns the
+    /// length of the message that arrived.
+    pub async fn broadcast(&self, data: Span, root: u32) -> u32 {
+        let (local, size) = (self.local(), self.comm.size());
+        let place = (self.comm.rank + size - root) % size;
+        let (mut reach, mut length) = (size.next_power_of_two(), data.len());
+        if place != 0 {
+            reach = 1 << place.trailing_zeros();
+            length = local.receive((place - reach + root) % size, data).await.length;
+        }
+        let mut sends = Vec::new();
+        while reach > 1 {
+            reach /= 2;
+            if place + reach < size {
+                sends.push(local.send((place + reach + root) % size, data.slice(0, length)));
+            }
+        }
+        for send in sends {
+            send.await;
+        }
+        length
+    }
+
+    /// A context that is new with this call. Members that give different colours get different ones.
+    pub fn new_context(&self, colour: u32) -> u64 {
+        derive_context(self.comm.context, [self.sequence, colour])
+    }
+
+    /// The caller's new communicator, without a handle. Groups that are made in one call must be
+    /// disjoint, and the caller a member of `group`.
+    pub fn child(&self, group: Rc<Group>, remote: Option<Rc<Group>>) -> Rc<Comm> {
+        let colour =
+            group.member(0).min(remote.as_ref().map_or(u32::MAX, |remote| remote.member(0)));
+        self.comm.offspring(self.new_context(colour), group, remote)
+    }
+
+    /// A new communicator of the same members, without a handle, a topology or attributes.
+    pub fn duplicate(&self) -> Rc<Comm> {
+        self.child(self.comm.group.clone(), self.comm.remote.clone())
+    }
+}

@@ -1,0 +1,193 @@
+//! Error handlers, the objects that carry them, and raising.
+
+use alloc::rc::Weak;
+
+use super::comm;
+use super::error::Details;
+use super::handle::Kind;
+use crate::prelude::*;
+
+#[derive(Clone)]
+pub enum Errhandler {
+    Fatal,
+    Abort,
+    Return,
+    User(Rc<UserHandler>),
+}
+
+/// It lives while the program holds a reference or an object carries it.
+pub struct UserHandler {
+    handle: ErrhandlerHandle,
+    kind: Kind,
+    callback: Cell<Callback>,
+    /// One for each reference that the program has yet to free.
+    references: RefCell<Vec<Rc<UserHandler>>>,
+}
+
+static HANDLERS: Table<ErrhandlerHandle, Weak<UserHandler>> = Table::new();
+
+impl Drop for UserHandler {
+    fn drop(&mut self) {
+        // It is in the table from its creation until now.
+        let _ = HANDLERS.remove(self.handle);
+    }
+}
+
+impl Errhandler {
+    /// Makes a handler for objects of one kind, and gives the program its first reference.
+    pub fn create(kind: Kind, callback: Callback) -> Result<ErrhandlerHandle> {
+        let handle = HANDLERS.insert(Weak::new())?;
+        let handler = Rc::new(UserHandler {
+            handle,
+            kind,
+            callback: Cell::new(callback),
+            references: RefCell::default(),
+        });
+        HANDLERS.update(handle, |entry| *entry = Rc::downgrade(&handler))?;
+        Ok(Errhandler::User(handler).publish())
+    }
+
+    /// Gives the program a reference.
+    pub fn publish(self) -> ErrhandlerHandle {
+        match self {
+            Errhandler::Fatal => ErrhandlerHandle(MPI_ERRORS_ARE_FATAL),
+            Errhandler::Abort => ErrhandlerHandle(MPI_ERRORS_ABORT),
+            Errhandler::Return => ErrhandlerHandle(MPI_ERRORS_RETURN),
+            Errhandler::User(handler) => {
+                handler.references.borrow_mut().push(handler.clone());
+                handler.handle
+            }
+        }
+    }
+}
+
+impl ErrhandlerHandle {
+    fn get(self) -> Result<Errhandler> {
+        Ok(match self.0 {
+            MPI_ERRORS_ARE_FATAL => Errhandler::Fatal,
+            MPI_ERRORS_ABORT => Errhandler::Abort,
+            MPI_ERRORS_RETURN => Errhandler::Return,
+            _ => Errhandler::User(HANDLERS.get(self)?.upgrade().expect("a live handler")),
+        })
+    }
+
+    /// The handler, if it suits objects of this kind.
+    pub fn get_for(self, kind: Kind) -> Result<Errhandler> {
+        match self.get()? {
+            Errhandler::User(handler) if handler.kind != kind => Err(error!(
+                MPI_ERR_ARG,
+                "errhandler was made for a {}, not a {}",
+                handler.kind.noun(),
+                kind.noun()
+            )),
+            handler => Ok(handler),
+        }
+    }
+
+    /// Marks a handler that was just created as a Fortran subroutine.
+    pub fn use_fortran(self) -> Result {
+        if let Errhandler::User(handler) = self.get()? {
+            handler
+                .callback
+                .update(|callback| Callback::new(callback.address, Convention::Fortran));
+        }
+        Ok(())
+    }
+
+    /// Gives up one of the program's references.
+    pub fn release(self) -> Result {
+        if let Errhandler::User(handler) = self.get()? {
+            let held = handler.references.borrow_mut().pop().is_some();
+            ensure!(held, MPI_ERR_ERRHANDLER, "errhandler has already been freed");
+        }
+        Ok(())
+    }
+}
+
+/// The part of a communicator, window, file or session on which errors are raised.
+pub struct Target {
+    /// What a user's handler is given.
+    pub handle: Cell<u32>,
+    /// `None` until one is set or inherited.
+    handler: RefCell<Option<Errhandler>>,
+}
+
+impl Target {
+    /// A target whose handler was never set. Give it the null handle of its kind until the object
+    /// has one of its own.
+    pub fn new(handle: impl Handle) -> Rc<Target> {
+        Rc::new(Target { handle: Cell::new(handle.raw()), handler: RefCell::new(None) })
+    }
+
+    pub fn with_handler(handle: impl Handle, handler: Errhandler) -> Rc<Target> {
+        Rc::new(Target { handle: Cell::new(handle.raw()), handler: RefCell::new(Some(handler)) })
+    }
+
+    /// `MPI_FILE_NULL`'s, from which files inherit.
+    pub fn null_file() -> Rc<Target> {
+        static TARGET: Global<core::cell::OnceCell<Rc<Target>>> =
+            Global(core::cell::OnceCell::new());
+        TARGET.get_or_init(|| Target::with_handler(FileHandle::NULL, Errhandler::Return)).clone()
+    }
+
+    pub fn handler(&self) -> Errhandler {
+        self.handler.borrow().clone().unwrap_or(Errhandler::Fatal)
+    }
+
+    pub fn set_handler(&self, handler: Errhandler) {
+        self.handler.replace(Some(handler));
+    }
+
+    fn is_set(&self) -> bool {
+        self.handler.borrow().is_some()
+    }
+
+    /// Hands an error to the handler, and returns its code if the handler returns.
+    pub fn handle_error(&self, error: Error) -> i32 {
+        let Details { code, mut finding, .. } = *error.0;
+        match self.handler() {
+            Errhandler::Return => {}
+            Errhandler::Fatal | Errhandler::Abort => {
+                finding.message =
+                    format!("{}: {}", crate::environment::code_name(code), finding.message);
+                finding.fail(None)
+            }
+            Errhandler::User(handler) => {
+                let (object, code) = (Cell::new(self.handle.get()), Cell::new(code));
+                let (object, code) = (address_of(&object), address_of(&code));
+                let callback = handler.callback.get();
+                match callback.convention {
+                    Convention::Fortran => callback.call::<()>((object, code)),
+                    _ => callback.call::<()>((object, code, 0)),
+                }
+            }
+        }
+        code
+    }
+}
+
+/// Raises an error on the object that it names, or else on `owner`, the call's.
+///
+/// With neither, it goes to `MPI_COMM_SELF` as the standard says, or to `MPI_COMM_WORLD` if the
+/// program never set SELF's handler, as programs older than MPI 4 expect. So does an error on a
+/// window whose handler was never set, as programs written on MPICH expect.
+pub(super) fn raise(error: Error, owner: Option<Rc<Target>>) -> i32 {
+    crate::environment::remember(&error);
+    let named = error.0.target.clone().or(owner);
+    let unset_window =
+        |target: &Rc<Target>| !target.is_set() && Kind::of(target.handle.get()) == Some(Kind::Win);
+    let lenient = named.as_ref().is_some_and(unset_window);
+    let target = named.filter(|_| !lenient).unwrap_or_else(|| match comm::predefined() {
+        Some([_, own]) if own.target.is_set() => own.target.clone(),
+        Some([world, _]) => world.target.clone(),
+        None => Target::new(CommHandle::NULL),
+    });
+    let code = target.handle_error(error);
+    if lenient {
+        findings::portability(
+            "an error on a window went to a communicator's handler",
+            "call MPI_Win_set_errhandler: elsewhere, errors on this window may be fatal",
+        );
+    }
+    code
+}

@@ -1,0 +1,186 @@
+//! Requests: what stands behind the handle, and how a chapter makes one.
+//! The calls that complete them are in `point_to_point`.
+
+use core::any::Any;
+
+use super::operation::Pending;
+use super::task::Task;
+use crate::prelude::*;
+
+/// Work that a request stands for.
+pub trait Activity: Any {
+    /// It does not ask the host.
+    fn is_done(&self) -> bool;
+
+    /// The outcome, once it is done. `MPI_Request_get_status` may ask more than once.
+    fn conclude(&self) -> (Status, Result);
+
+    /// Whether it is waiting for this operation.
+    fn awaits(&self, pending: Pending) -> bool;
+
+    fn cancel(&self) -> Result {
+        Err(error!(
+            MPI_ERR_REQUEST,
+            "only point-to-point and generalized requests can be cancelled"
+        ))
+    }
+
+    /// The program has completed the request.
+    fn release(&self) -> Result {
+        Ok(())
+    }
+
+    /// The program frees the request without completing it. The work must go on.
+    fn detach(self: Rc<Self>) -> Result {
+        Ok(())
+    }
+}
+
+/// What a persistent request does each time that it is started.
+pub trait Persistent: Any {
+    fn start(self: Rc<Self>) -> Result<Rc<dyn Activity>>;
+}
+
+#[derive(Clone)]
+pub struct Request {
+    /// `None` while a persistent request is inactive.
+    pub activity: Option<Rc<dyn Activity>>,
+    pub persistent: Option<Rc<dyn Persistent>>,
+    /// Where errors in starting and completing it are raised.
+    pub target: Option<Rc<Target>>,
+}
+
+pub static REQUESTS: Table<RequestHandle, Request> = Table::new();
+
+/// A request for work that has begun.
+pub fn publish(activity: Rc<dyn Activity>, target: Option<&Rc<Target>>) -> Result<RequestHandle> {
+    REQUESTS.insert(Request { activity: Some(activity), persistent: None, target: target.cloned() })
+}
+
+/// An inactive persistent request.
+pub fn publish_persistent(plan: Rc<dyn Persistent>, target: &Rc<Target>) -> Result<RequestHandle> {
+    REQUESTS.insert(Request {
+        activity: None,
+        persistent: Some(plan),
+        target: Some(target.clone()),
+    })
+}
+
+/// A request that a schedule completes, with the status that it gives.
+pub fn spawn(
+    target: Option<&Rc<Target>>,
+    schedule: impl Future<Output = Result<Status>> + 'static,
+) -> Result<RequestHandle> {
+    publish(Rc::new(Scheduled { task: task::spawn(schedule), collective: false }), target)
+}
+
+/// A request whose work is already done.
+pub fn completed(target: Option<&Rc<Target>>, status: Status) -> Result<RequestHandle> {
+    publish(Rc::new(status), target)
+}
+
+impl Activity for Status {
+    fn is_done(&self) -> bool {
+        true
+    }
+
+    fn conclude(&self) -> (Status, Result) {
+        (*self, Ok(()))
+    }
+
+    fn awaits(&self, _: Pending) -> bool {
+        false
+    }
+
+    fn cancel(&self) -> Result {
+        Ok(())
+    }
+}
+
+struct Scheduled {
+    task: Task<Result<Status>>,
+    collective: bool,
+}
+
+impl Scheduled {
+    fn collective(schedule: impl Future<Output = Result> + 'static) -> Rc<dyn Activity> {
+        let schedule = Box::pin(schedule);
+        let task = task::spawn(async { schedule.await.map(|()| Status::EMPTY) });
+        Rc::new(Scheduled { task, collective: true })
+    }
+}
+
+impl Activity for Scheduled {
+    fn is_done(&self) -> bool {
+        self.task.is_done()
+    }
+
+    fn conclude(&self) -> (Status, Result) {
+        match self.task.output().expect("the task has ended") {
+            Ok(status) => (status, Ok(())),
+            Err(error) => (Status::EMPTY, Err(error)),
+        }
+    }
+
+    fn awaits(&self, pending: Pending) -> bool {
+        self.task.awaits(pending)
+    }
+
+    /// Cancelling other work is allowed, and never in time.
+    fn cancel(&self) -> Result {
+        ensure!(!self.collective, MPI_ERR_REQUEST, "a collective operation cannot be cancelled");
+        Ok(())
+    }
+
+    fn detach(self: Rc<Self>) -> Result {
+        ensure!(!self.collective, MPI_ERR_REQUEST, "an active collective request cannot be freed");
+        Ok(())
+    }
+}
+
+/// How a collective was called: the last argument of a `three-forms` function.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Blocking,
+    Nonblocking(Out<RequestHandle>),
+    Persistent(InfoHandle, Out<RequestHandle>),
+}
+
+struct Repeated<S>(S);
+
+impl<S: AsyncFn() -> Result + 'static> Persistent for Repeated<S> {
+    fn start(self: Rc<Self>) -> Result<Rc<dyn Activity>> {
+        Ok(Scheduled::collective(async move { self.0().await }))
+    }
+}
+
+impl Form {
+    /// Runs a schedule now, in the background, or at each `MPI_Start`. Check the arguments and
+    /// announce the call first, and let the schedule read the program's buffers.
+    pub fn run(self, comm: &Comm, schedule: impl AsyncFn() -> Result + 'static) -> Result {
+        match self {
+            Form::Persistent(info, request) => {
+                info.check()?;
+                request.set(publish_persistent(Rc::new(Repeated(schedule)), &comm.target)?);
+                Ok(())
+            }
+            _ => self.run_once(comm, async move { schedule().await }),
+        }
+    }
+
+    /// `run` for work that cannot be repeated, such as a `Comm::collect`.
+    ///
+    /// # Panics
+    ///
+    /// If the form is persistent.
+    pub fn run_once(self, comm: &Comm, schedule: impl Future<Output = Result> + 'static) -> Result {
+        match self {
+            Form::Blocking => task::block_on(schedule),
+            Form::Nonblocking(request) => {
+                request.set(publish(Scheduled::collective(schedule), Some(&comm.target))?);
+                Ok(())
+            }
+            Form::Persistent(..) => unreachable!("a persistent schedule must be repeatable"),
+        }
+    }
+}

@@ -1,0 +1,66 @@
+//! `MPI_Status`.
+
+use crate::edge::arguments::Name;
+use crate::prelude::*;
+
+#[derive(Clone, Copy)]
+pub struct Status {
+    pub source: i32,
+    pub tag: i32,
+    pub error: i32,
+    /// How many packed bytes were transferred.
+    pub bytes: i64,
+    pub cancelled: bool,
+}
+
+impl Status {
+    pub const EMPTY: Status = Status {
+        source: MPI_ANY_SOURCE,
+        tag: MPI_ANY_TAG,
+        error: MPI_SUCCESS,
+        bytes: 0,
+        cancelled: false,
+    };
+
+    /// What a receive from `MPI_PROC_NULL` gives.
+    pub const NO_PROCESS: Status = Status { source: MPI_PROC_NULL, ..Status::EMPTY };
+}
+
+impl Value for Status {
+    type Stored = [i32; MPI_F_STATUS_SIZE as usize];
+
+    #[inline]
+    fn load([source, tag, error, low, high, cancelled, ..]: Self::Stored) -> Status {
+        let bytes = i64::from(high) << 32 | i64::from(low as u32);
+        Status { source, tag, error, bytes, cancelled: cancelled != 0 }
+    }
+
+    #[inline]
+    fn store(self) -> Self::Stored {
+        let (low, high) = (self.bytes as i32, (self.bytes >> 32) as i32);
+        [self.source, self.tag, self.error, low, high, self.cancelled.into(), 0, 0]
+    }
+}
+
+/// Where to put a status, or `MPI_STATUS_IGNORE`.
+#[derive(Clone, Copy)]
+pub struct StatusOut(pub Option<Out<Status>>);
+
+impl StatusOut {
+    #[inline(always)]
+    pub fn new(address: u32, name: Name) -> Result<StatusOut> {
+        Ok(StatusOut(if address == MPI_STATUS_IGNORE {
+            None
+        } else {
+            Some(Out::new(address, name)?)
+        }))
+    }
+
+    /// Leaves `MPI_ERROR` alone, as every call that completes a single operation must.
+    #[inline]
+    pub fn set(self, status: Status) {
+        if let Some(out) = self.0 {
+            out.set(Status { error: out.get().error, ..status });
+        }
+    }
+}

@@ -1,0 +1,202 @@
+//! The executor on which schedules run.
+//!
+//! A schedule is an `async fn` over `Operation`s. A blocking call runs it in place, with
+//! `block_on`; a nonblocking one spawns it, and every later wait or test moves it on. Wakers are
+//! not used: an operation remembers which task awaits it.
+
+use alloc::collections::VecDeque;
+use core::future::poll_fn;
+use core::pin::{Pin, pin};
+use core::task::{Context, Poll, Waker};
+
+use super::operation::Pending;
+use crate::prelude::*;
+
+/// An index into the spawned tasks, or one of the two values below.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct TaskId(u32);
+
+const OUTSIDE: TaskId = TaskId(u32::MAX);
+const FOREGROUND: TaskId = TaskId(u32::MAX - 1);
+
+struct Spawned {
+    /// `None` while it runs, and once it has ended.
+    future: Option<Pin<Box<dyn Future<Output = ()>>>>,
+    queued: bool,
+}
+
+struct Executor {
+    tasks: Vec<Spawned>,
+    vacant: Vec<TaskId>,
+    ready: VecDeque<TaskId>,
+    /// Those that wait in `until`.
+    watching: Vec<TaskId>,
+}
+
+static EXECUTOR: Global<RefCell<Executor>> = Global(RefCell::new(Executor {
+    tasks: Vec::new(),
+    vacant: Vec::new(),
+    ready: VecDeque::new(),
+    watching: Vec::new(),
+}));
+static CURRENT: Global<Cell<TaskId>> = Global(Cell::new(OUTSIDE));
+static ALIVE: Global<Cell<u32>> = Global(Cell::new(0));
+static RUNNING: Global<Cell<bool>> = Global(Cell::new(false));
+static WAKES: Global<Cell<u32>> = Global(Cell::new(0));
+
+#[inline(always)]
+pub(super) fn current() -> TaskId {
+    CURRENT.get()
+}
+
+#[inline(always)]
+pub(super) fn any_alive() -> bool {
+    ALIVE.get() != 0
+}
+
+/// Changes whenever something has happened that a waiter should look at.
+#[inline(always)]
+pub(super) fn wakes() -> u32 {
+    WAKES.get()
+}
+
+#[inline]
+pub(super) fn wake(id: TaskId) {
+    WAKES.set(WAKES.get().wrapping_add(1));
+    if id.0 < FOREGROUND.0 {
+        let executor = &mut *EXECUTOR.borrow_mut();
+        if !core::mem::replace(&mut executor.tasks[id.0 as usize].queued, true) {
+            executor.ready.push_back(id);
+        }
+    }
+}
+
+fn poll_as<T>(id: TaskId, future: Pin<&mut dyn Future<Output = T>>) -> Poll<T> {
+    let outer = CURRENT.replace(id);
+    let poll = future.poll(&mut Context::from_waker(Waker::noop()));
+    CURRENT.set(outer);
+    poll
+}
+
+/// Runs every task that can go on. It does nothing inside a task, as when a user's reduction calls
+/// MPI: the loop that is running that task will come to the others.
+#[inline(always)]
+pub(super) fn run_ready() {
+    if any_alive() && !RUNNING.replace(true) {
+        while run_next().is_some() {}
+        RUNNING.set(false);
+    }
+}
+
+fn run_next() -> Option<()> {
+    let (id, future) = {
+        let executor = &mut *EXECUTOR.borrow_mut();
+        let id = executor.ready.pop_front()?;
+        let task = &mut executor.tasks[id.0 as usize];
+        task.queued = false;
+        (id, task.future.take())
+    };
+    if let Some(mut future) = future {
+        if poll_as(id, future.as_mut()).is_pending() {
+            EXECUTOR.borrow_mut().tasks[id.0 as usize].future = Some(future);
+        } else {
+            drop(future);
+            EXECUTOR.borrow_mut().vacant.push(id);
+            ALIVE.set(ALIVE.get() - 1);
+            notify();
+        }
+    }
+    Some(())
+}
+
+/// Runs a schedule to its end, without allocating.
+#[inline]
+pub fn block_on<T>(future: impl Future<Output = T>) -> T {
+    run_in_place(pin!(future))
+}
+
+fn run_in_place<T>(mut future: Pin<&mut dyn Future<Output = T>>) -> T {
+    let mut poll = Poll::Pending;
+    loop {
+        let done = || {
+            poll = poll_as(FOREGROUND, future.as_mut());
+            poll.is_ready()
+        };
+        progress::wait_until(done, &|pending| pending.owner == FOREGROUND);
+        if let Poll::Ready(output) = poll {
+            return output;
+        }
+    }
+}
+
+/// A spawned schedule. Dropping this lets it run on unobserved.
+pub struct Task<T> {
+    id: TaskId,
+    output: Rc<RefCell<Option<T>>>,
+}
+
+/// Starts a schedule, and runs it until it first has to wait.
+pub fn spawn<T: 'static>(future: impl Future<Output = T> + 'static) -> Task<T> {
+    let output = Rc::new(RefCell::new(None));
+    let place = output.clone();
+    // Boxed first: an `async` block holds a future that it awaits twice over.
+    let future = Box::pin(future);
+    let id = launch(Box::pin(async move { drop(place.replace(Some(future.await))) }));
+    Task { id, output }
+}
+
+fn launch(future: Pin<Box<dyn Future<Output = ()>>>) -> TaskId {
+    let id = {
+        let executor = &mut *EXECUTOR.borrow_mut();
+        let id = executor.vacant.pop().unwrap_or_else(|| {
+            executor.tasks.push(Spawned { future: None, queued: false });
+            TaskId(executor.tasks.len() as u32 - 1)
+        });
+        executor.tasks[id.0 as usize].future = Some(future);
+        id
+    };
+    ALIVE.set(ALIVE.get() + 1);
+    wake(id);
+    run_ready();
+    id
+}
+
+impl<T> Task<T> {
+    pub fn is_done(&self) -> bool {
+        self.output.borrow().is_some()
+    }
+
+    /// What it gave, once it has ended.
+    pub fn output(&self) -> Option<T>
+    where
+        T: Clone,
+    {
+        self.output.borrow().clone()
+    }
+
+    pub fn awaits(&self, pending: Pending) -> bool {
+        pending.owner == self.id && !self.is_done()
+    }
+}
+
+/// Waits, in a schedule, for something other than an operation. The condition is tested again
+/// whenever a task ends or `notify` is called.
+pub async fn until(mut condition: impl FnMut() -> bool) {
+    poll_fn(|_| {
+        if condition() {
+            return Poll::Ready(());
+        }
+        if current() != FOREGROUND {
+            EXECUTOR.borrow_mut().watching.push(current());
+        }
+        Poll::Pending
+    })
+    .await;
+}
+
+/// Has every `until` test its condition again.
+pub fn notify() {
+    wake(FOREGROUND);
+    let watching = core::mem::take(&mut EXECUTOR.borrow_mut().watching);
+    watching.into_iter().for_each(wake);
+}

@@ -1,0 +1,5 @@
+//! Initialization, sessions and process management.
+
+pub fn is_finalized() -> bool {
+    false
+}
