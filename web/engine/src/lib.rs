@@ -1,0 +1,180 @@
+//! The engine for the browser host: one job, with an interface that JavaScript can call.
+//!
+//! The hot imports of a rank arrive as the canonical ABI's plain numbers (`flat`), and all others
+//! as the values that jco makes of them (`lifted`).
+
+mod embedder;
+mod flat;
+mod lifted;
+mod module;
+mod wit;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+use wasmpi_engine::console::{Console, Stream};
+use wasmpi_engine::diagnosis::{Outcome, Report};
+use wasmpi_engine::evidence::{Cause, Trap};
+use wasmpi_engine::{Application, Job, Next, Options, Rank, SEEDED_PROGRAM_NAME};
+
+use embedder::Embedder;
+
+#[derive(Deserialize)]
+struct Settings {
+    ranks: u32,
+    seed: Option<u64>,
+    check: Option<bool>,
+    trace: Option<bool>,
+    sources: Option<BTreeMap<String, String>>,
+}
+
+/// What `Engine.next` returns when it returns no rank.
+#[wasm_bindgen]
+pub enum NoRank {
+    /// Ask again when the clock reads `Engine.alarm`.
+    Idle = -1,
+    Over = -2,
+}
+
+#[wasm_bindgen]
+pub struct Engine {
+    job: Job<Embedder>,
+    console: RefCell<Console<Embedder>>,
+    sources: BTreeMap<String, String>,
+    alarm: RefCell<Option<u64>>,
+}
+
+#[wasm_bindgen]
+impl Engine {
+    #[wasm_bindgen(constructor)]
+    pub fn new(embedder: Embedder, component: Vec<u8>, settings: JsValue) -> Result<Self, JsError> {
+        let Settings { ranks, seed, check, trace, sources } = serde_wasm_bindgen::from_value(settings)?;
+        let options = Options {
+            applications: vec![Application { component: component.into(), ranks }],
+            seed,
+            check: check.unwrap_or_default(),
+            trace: trace.unwrap_or_default(),
+            ..Options::default()
+        };
+        Ok(Self {
+            console: RefCell::new(Console::new(embedder.clone(), false)),
+            job: Job::new(embedder, options),
+            sources: sources.unwrap_or_default(),
+            alarm: RefCell::default(),
+        })
+    }
+
+    /// The rank to run now, or a [`NoRank`]. `suspended` has just stopped without ending, or is -1.
+    pub fn next(&self, suspended: i32) -> i32 {
+        match self.job.try_next(suspended.try_into().ok()) {
+            Next::Run(rank) => rank.cast_signed(),
+            Next::Idle { until } => {
+                self.alarm.replace(until);
+                NoRank::Idle as i32
+            }
+            Next::Over => NoRank::Over as i32,
+        }
+    }
+
+    pub fn alarm(&self) -> Option<u64> {
+        self.alarm.take()
+    }
+
+    pub fn time(&self) -> u64 {
+        self.job.time()
+    }
+
+    #[wasm_bindgen(js_name = sleepUntil)]
+    pub fn sleep_until(&self, rank: Rank, deadline: u64) -> bool {
+        self.job.sleep_until(rank, deadline)
+    }
+
+    /// Under a seed, nanoseconds since 1970.
+    #[wasm_bindgen(js_name = seededDate)]
+    pub fn seeded_date(&self) -> Option<u64> {
+        self.job.seeded_date().map(|date| date.as_nanos() as u64)
+    }
+
+    #[wasm_bindgen(js_name = seededRandom)]
+    pub fn seeded_random(&self) -> Option<u64> {
+        self.job.seeded_random()
+    }
+
+    #[wasm_bindgen(js_name = programName)]
+    pub fn program_name() -> String {
+        SEEDED_PROGRAM_NAME.into()
+    }
+
+    pub fn print(&self, rank: Rank, to_stderr: bool, bytes: &[u8]) {
+        let stream = if to_stderr { Stream::Stderr } else { Stream::Stdout };
+        self.console.borrow_mut().write(rank, stream, bytes);
+    }
+
+    pub fn exited(&self, rank: Rank, code: i32) {
+        self.console.borrow_mut().close(rank);
+        self.job.exited(rank, code);
+    }
+
+    /// Without a message, the rank's stack overflowed.
+    pub fn trapped(&self, rank: Rank, message: Option<String>, stack: Vec<u32>) {
+        let trap = message.map_or(Trap::StackOverflow, |message| Trap::Other { message, memory_limit: None });
+        self.console.borrow_mut().close(rank);
+        self.job.trapped(rank, trap, stack);
+    }
+
+    /// Ends the job because the host will not go on.
+    pub fn abandon(&self, reason: String) {
+        self.job.end(Cause::Host(reason));
+    }
+
+    #[wasm_bindgen(js_name = isEnding)]
+    pub fn is_ending(&self) -> bool {
+        self.job.is_ending()
+    }
+
+    /// The reports to show now, as JSON.
+    pub fn notices(&self) -> Result<String, JsError> {
+        Ok(serde_json::to_string(&self.shown(&self.job.take_notices()))?)
+    }
+
+    /// What `conclude` would return now.
+    pub fn forecast(&self) -> Result<String, JsError> {
+        self.verdict(&self.job.outcome_so_far())
+    }
+
+    /// Ends the job, and returns `{exitCode, reports, outcome}` as JSON.
+    pub fn conclude(&self) -> Result<String, JsError> {
+        self.console.borrow_mut().flush();
+        self.verdict(&self.job.conclude())
+    }
+
+    pub fn trace(&self) -> String {
+        self.job.trace_json()
+    }
+}
+
+/// A report together with the text that the command line would print.
+#[derive(Serialize)]
+struct Shown<'a> {
+    #[serde(flatten)]
+    report: &'a Report,
+    text: String,
+}
+
+impl Engine {
+    fn shown<'a>(&self, reports: &'a [Report]) -> Vec<Shown<'a>> {
+        let source = |path: &str| self.sources.get(path.rsplit('/').next()?).cloned();
+        reports.iter().map(|report| Shown { report, text: report.render(&source, false) }).collect()
+    }
+
+    fn verdict(&self, outcome: &Outcome) -> Result<String, JsError> {
+        let verdict = serde_json::json!({
+            "exitCode": outcome.exit_code,
+            "reports": self.shown(&outcome.reports),
+            "outcome": serde_json::to_string_pretty(outcome)?,
+        });
+        Ok(verdict.to_string())
+    }
+}
