@@ -14,14 +14,14 @@ pub use guest::Guest;
 pub use tree::{Tree, read_tree, write_tree};
 
 /// The guest packages that become objects, and where each goes in the SDK.
-const OBJECTS: &[(&str, &str)] = &[];
+const OBJECTS: &[(&str, &str)] = &[("wasmpi-abi", "lib/mpi/mpi.o")];
 
 /// Hand-written folders, and where each goes in the SDK.
 const COPIED: &[(&str, &str)] = &[("posix/include", "include"), ("posix/src", "lib/posix")];
 
 /// Returns the SDK's files.
 pub fn build(guest: &Guest) -> Result<Tree> {
-    let mut sdk: Tree = (Vec::<(String, String)>::new().into_iter())
+    let mut sdk: Tree = (wasmpi_table::generated_files().into_iter())
         .map(|(path, text)| (PathBuf::from(path), text.into_bytes()))
         .collect();
     for &(source, place) in COPIED {
