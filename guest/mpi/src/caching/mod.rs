@@ -1,18 +1,95 @@
-//! Attribute caching.
+//! Attribute caching: the `wasmpi-attributes` crate, which holds the rules, for C and Fortran.
+//!
+//! | Modules | Their job |
+//! |---|---|
+//! | `procedures` | The calls, once for every kind of object and every language |
+//! | `language`, `callbacks` | How each language sees a value, and is called back |
+//! | `predefined` | The values of MPI's own keys |
+//! | `objects` | What duplicating, freeing and finalizing do to attributes |
+//! | `checks` | Error messages, and what `--check` finds |
+
+mod callbacks;
+mod checks;
+mod language;
+mod objects;
+mod predefined;
+pub mod procedures;
+
+use wasmpi_attributes::Attributes;
+
+pub use language::Language;
+pub use predefined::Predefined;
 
 use crate::prelude::*;
 
+/// Never borrowed across a callback.
+static ATTRIBUTES: Global<RefCell<Attributes>> = Global(RefCell::new(Attributes::new()));
+
+/// What the other chapters need of this one. Creating a keyval installs it, so a program that
+/// creates none links none of it and imports no registry.
+struct Hooks {
+    copy: fn(u32, u32) -> Result,
+    delete_all: fn(u32) -> Result,
+    finalize: fn() -> Result,
+}
+
+static HOOKS: Global<Cell<Option<&Hooks>>> = Global(Cell::new(None));
+
+fn activate() {
+    use objects::{copy, delete_all, finalize};
+    HOOKS.set(Some(&Hooks { copy, delete_all, finalize }));
+    if host::placement().cache_attributes {
+        ATTRIBUTES.borrow_mut().enable_cache();
+    }
+}
+
 /// Copies an object's attributes to its duplicate. On failure, none are left on the duplicate.
-pub fn copy(_from: u32, _to: u32) -> Result {
-    Ok(())
+#[inline]
+pub fn copy(from: u32, to: u32) -> Result {
+    HOOKS.get().map_or(Ok(()), |hooks| (hooks.copy)(from, to))
 }
 
-/// Deletes an object's attributes, while its handle is still valid.
-pub fn delete_all(_handle: u32) -> Result {
-    Ok(())
+/// Deletes an object's attributes, while its handle is still valid. On failure it must stay so.
+#[inline]
+pub fn delete_all(handle: u32) -> Result {
+    HOOKS.get().map_or(Ok(()), |hooks| (hooks.delete_all)(handle))
 }
 
-/// Deletes the attributes of the predefined objects, at the start of `MPI_Finalize`.
+/// Deletes the attributes of the predefined objects, at the start of `MPI_Finalize`, which then
+/// completes whatever this returns.
 pub fn finalize() -> Result {
-    Ok(())
+    HOOKS.get().map_or(Ok(()), |hooks| (hooks.finalize)())
 }
+
+/// Gives the C procedures of one kind of object the names that the table expects.
+macro_rules! c_procedures {
+    ($handle:ty: $create:ident $free:ident $set:ident $get:ident $delete:ident) => {
+        pub fn $create(copy: Callback, delete: Callback, keyval: Out<i32>, extra: u32) -> Result {
+            let (copy, delete) = (copy.address, delete.address);
+            procedures::create_keyval::<$handle>(Language::C, copy, delete, keyval, extra)
+        }
+
+        pub fn $free(keyval: Out<i32>) -> Result {
+            procedures::free_keyval::<$handle>(keyval)
+        }
+
+        pub fn $set(holder: $handle, keyval: i32, value: u32) -> Result {
+            procedures::set(Language::C, holder, keyval, value)
+        }
+
+        #[inline]
+        pub fn $get(holder: $handle, keyval: i32, value: Out<u32>, flag: Out<bool>) -> Result {
+            procedures::get(Language::C, holder, keyval, value, flag)
+        }
+
+        pub fn $delete(holder: $handle, keyval: i32) -> Result {
+            procedures::delete(holder, keyval)
+        }
+    };
+}
+
+c_procedures!(CommHandle:
+    comm_create_keyval comm_free_keyval comm_set_attr comm_get_attr comm_delete_attr);
+c_procedures!(WinHandle: win_create_keyval win_free_keyval win_set_attr win_get_attr win_delete_attr);
+c_procedures!(DatatypeHandle:
+    type_create_keyval type_free_keyval type_set_attr type_get_attr type_delete_attr);
