@@ -1,10 +1,19 @@
-//! One-sided communication.
+//! One-sided communication (MPI 5.0, chapter 13).
+//!
+//! The host carries out an access whatever its target is doing, so all that a window keeps is the
+//! caller's own state: no rank holds anything for each member.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `port` | A window as the host sees it |
+//! | `window` | Making, describing and freeing windows |
+//! | `epoch`, `synchronization` | Which accesses are allowed now, and the calls that change that |
+//! | `access`, `transfer` | Checking an access, and carrying it out |
 
-use crate::prelude::*;
+mod epoch;
+pub(crate) mod port;
+mod synchronization;
+mod window;
 
-impl WinHandle {
-    /// Where errors on the window are raised, if the handle is valid.
-    pub fn target(self) -> Option<Rc<Target>> {
-        None
-    }
-}
+pub use synchronization::*;
+pub use window::*;

@@ -1,0 +1,329 @@
+//! Making, describing and freeing windows.
+
+use alloc::collections::BTreeMap;
+
+use transport::Update;
+
+use super::epoch::Epochs;
+use super::port::{self, Port};
+use crate::caching;
+use crate::info::Info;
+use crate::prelude::*;
+
+/// The standard's hints, with their defaults. They are kept and reported, and change nothing.
+const HINTS: &[(&str, &str)] = &[
+    ("no_locks", "false"),
+    ("accumulate_ordering", "rar,raw,war,waw"),
+    ("accumulate_ops", "same_op_no_op"),
+    ("mpi_accumulate_granularity", "0"),
+    ("same_size", "false"),
+    ("same_disp_unit", "false"),
+    ("alloc_shared_noncontig", "false"),
+];
+
+pub struct Window {
+    pub(super) comm: Rc<Comm>,
+    pub(super) target: Rc<Target>,
+    pub(super) epochs: Epochs,
+    /// Carries the notices of `MPI_Win_post`.
+    pub(super) posts: Channel,
+    /// Carries the notices of `MPI_Win_complete`.
+    pub(super) completions: Channel,
+    pub(super) port: Port,
+    /// Lends `_dimensions`, so that a rank whose access was refused can say why.
+    dimensions_port: Port,
+    _dimensions: Scratch,
+    part: Part,
+    /// The length of each region of a dynamic window, by address.
+    attached: RefCell<BTreeMap<u32, u32>>,
+    hints: RefCell<Info>,
+}
+
+/// The caller's part of a window. The predefined attributes point into it.
+struct Part {
+    flavor: Cell<i32>,
+    model: Cell<i32>,
+    base: u32,
+    size: Cell<i32>,
+    unit: Cell<i32>,
+    /// The memory, if MPI allocated it.
+    allocation: Scratch,
+}
+
+static WINDOWS: Table<WinHandle, Rc<Window>> = Table::new();
+
+impl WinHandle {
+    #[inline]
+    pub fn get(self) -> Result<Rc<Window>> {
+        WINDOWS.get(self)
+    }
+
+    /// Where errors on the window are raised, if the handle is valid.
+    pub fn target(self) -> Option<Rc<Target>> {
+        WINDOWS.find(self).map(|window| window.target.clone())
+    }
+}
+
+/// Checks memory that the program offers to a window.
+fn offered(base: u32, size: i32) -> Result<Span> {
+    let size = non_negative(size, MPI_ERR_SIZE)?;
+    Buffer::new(base, &"base").span(size).map_err(|error| error.with_code(MPI_ERR_BASE))
+}
+
+impl Part {
+    fn new(flavor: i32, base: u32, size: i32, unit: i32) -> Result<Part> {
+        ensure!(unit > 0, MPI_ERR_DISP, "disp_unit is {unit}, but must be positive");
+        Ok(Part {
+            flavor: flavor.into(),
+            model: MPI_WIN_UNIFIED.into(),
+            base,
+            size: size.into(),
+            unit: unit.into(),
+            allocation: Scratch::default(),
+        })
+    }
+
+    fn allocate(flavor: i32, size: i32, unit: i32, info: InfoHandle) -> Result<Part> {
+        let length = non_negative(size, MPI_ERR_SIZE)? as u32;
+        let mut part = Part::new(flavor, 0, size, unit)?;
+        if length > 0 {
+            let alignment = alignment(&info.get()?).unwrap_or(1);
+            part.allocation = Scratch::new(length + (alignment - 1))?;
+            part.base = part.allocation.span().address().next_multiple_of(alignment);
+        }
+        Ok(part)
+    }
+}
+
+impl Window {
+    fn create(parent: CommHandle, part: Part, info: InfoHandle) -> Result<WinHandle> {
+        let parent = parent.get()?;
+        parent.check_intra()?;
+        let memory = offered(part.base, part.size.get())?;
+        let mut hints = Info::of(HINTS);
+        adopt_hints(&mut hints, info)?;
+
+        let comm = parent.announce(NO_ROOT).duplicate();
+        let unit = part.unit.get() as u32;
+        let port = Port::open(&comm, comm.context, part.base, unit, memory)?;
+        let dimensions = Scratch::from([memory.len(), unit].map(u32::to_le_bytes).concat());
+        let dimensions_port = Port::over(&comm, comm.context | 1, &dimensions)?;
+        let target = Target::new(WinHandle::NULL);
+        let handle = WINDOWS.insert(Rc::new(Window {
+            posts: comm.announce(NO_ROOT),
+            // The barrier, after which every member's ports are open.
+            completions: comm.synchronize(),
+            comm,
+            target: target.clone(),
+            epochs: Epochs::default(),
+            port,
+            dimensions_port,
+            _dimensions: dimensions,
+            part,
+            attached: RefCell::default(),
+            hints: hints.into(),
+        }))?;
+        target.handle.set(handle.0);
+        Ok(handle)
+    }
+
+    /// What C reads for a predefined key: the base, or the address of a 32-bit integer that lives
+    /// as long as the window. Any other key gives `None`.
+    pub fn predefined_attribute(&self, keyval: i32) -> Option<u32> {
+        Some(match keyval {
+            MPI_WIN_BASE => self.part.base,
+            MPI_WIN_SIZE => address_of(&self.part.size),
+            MPI_WIN_DISP_UNIT => address_of(&self.part.unit),
+            MPI_WIN_CREATE_FLAVOR => address_of(&self.part.flavor),
+            MPI_WIN_MODEL => address_of(&self.part.model),
+            _ => return None,
+        })
+    }
+
+    #[inline]
+    pub(super) fn is_dynamic(&self) -> bool {
+        self.part.flavor.get() == MPI_WIN_FLAVOR_DYNAMIC
+    }
+
+    fn check_dynamic(&self) -> Result {
+        ensure!(self.is_dynamic(), MPI_ERR_RMA_FLAVOR, "win is not from MPI_Win_create_dynamic");
+        Ok(())
+    }
+
+    /// Checks a rank among the call's arguments. `MPI_PROC_NULL` gives `None`.
+    #[inline]
+    pub(super) fn member(&self, rank: i32) -> Result<Option<u32>> {
+        (rank != MPI_PROC_NULL).then(|| self.comm.check_peer(rank, MPI_ERR_RANK)).transpose()
+    }
+
+    /// Asks for the size in bytes and the displacement unit of a member's part.
+    pub(super) fn dimensions_of(&self, rank: u32) -> (u32, u32) {
+        let word = self.dimensions_port.exchange_word(rank, Update::Keep, 0);
+        (word as u32, (word >> 32) as u32)
+    }
+}
+
+fn adopt_hints(hints: &mut Info, given: InfoHandle) -> Result {
+    let given = given.get()?;
+    for (key, value) in HINTS.iter().filter_map(|&(key, _)| Some((key, given.get(key)?))) {
+        hints.set(key, value);
+    }
+    Ok(())
+}
+
+/// The alignment that the program asked for, if it is a power of two.
+fn alignment(info: &Info) -> Option<u32> {
+    let text = str::from_utf8(info.get("mpi_minimum_memory_alignment")?).ok()?;
+    text.parse().ok().filter(|bytes: &u32| bytes.is_power_of_two())
+}
+
+pub fn win_create(
+    base: u32,
+    size: i32,
+    disp_unit: i32,
+    info: InfoHandle,
+    comm: CommHandle,
+    win: Out<WinHandle>,
+) -> Result {
+    let part = Part::new(MPI_WIN_FLAVOR_CREATE, base, size, disp_unit)?;
+    win.set(Window::create(comm, part, info)?);
+    Ok(())
+}
+
+pub fn win_allocate(
+    size: i32,
+    disp_unit: i32,
+    info: InfoHandle,
+    comm: CommHandle,
+    baseptr: Out<u32>,
+    win: Out<WinHandle>,
+) -> Result {
+    let part = Part::allocate(MPI_WIN_FLAVOR_ALLOCATE, size, disp_unit, info)?;
+    create_allocated(comm, part, info, baseptr, win)
+}
+
+pub fn win_allocate_shared(
+    size: i32,
+    disp_unit: i32,
+    info: InfoHandle,
+    comm: CommHandle,
+    baseptr: Out<u32>,
+    win: Out<WinHandle>,
+) -> Result {
+    let members = comm.get()?.size();
+    if members > 1 {
+        return Err(error!(MPI_ERR_RMA_SHARED, "comm has {members} ranks, which share no memory")
+            .help("split it with MPI_Comm_split_type and MPI_COMM_TYPE_SHARED first"));
+    }
+    let part = Part::allocate(MPI_WIN_FLAVOR_SHARED, size, disp_unit, info)?;
+    create_allocated(comm, part, info, baseptr, win)
+}
+
+fn create_allocated(
+    comm: CommHandle,
+    part: Part,
+    info: InfoHandle,
+    baseptr: Out<u32>,
+    win: Out<WinHandle>,
+) -> Result {
+    let base = part.base;
+    win.set(Window::create(comm, part, info)?);
+    baseptr.set(base);
+    Ok(())
+}
+
+pub fn win_shared_query(
+    win: WinHandle,
+    rank: i32,
+    size: Out<i32>,
+    disp_unit: Out<i32>,
+    baseptr: Out<u32>,
+) -> Result {
+    let window = win.get()?;
+    ensure!(!window.is_dynamic(), MPI_ERR_RMA_FLAVOR, "a dynamic window has no memory to query");
+    let own = window.member(rank)?.is_none_or(|rank| rank == window.comm.rank);
+    size.set(if own { window.part.size.get() } else { 0 });
+    baseptr.set(if own { window.part.base } else { 0 });
+    disp_unit.set(if own { window.part.unit.get() } else { 1 });
+    Ok(())
+}
+
+pub fn win_create_dynamic(info: InfoHandle, comm: CommHandle, win: Out<WinHandle>) -> Result {
+    win.set(Window::create(comm, Part::new(MPI_WIN_FLAVOR_DYNAMIC, 0, 0, 1)?, info)?);
+    Ok(())
+}
+
+pub fn win_attach(win: WinHandle, base: u32, size: i32) -> Result {
+    let window = win.get()?;
+    window.check_dynamic()?;
+    let memory = offered(base, size)?;
+    let mut attached = window.attached.borrow_mut();
+    let last = base + memory.len().saturating_sub(1);
+    let overlapped = attached.range(..=last).rev().find(|&(_, &length)| length > 0);
+    if let Some((&start, &length)) = overlapped.filter(|_| !memory.is_empty()) {
+        ensure!(
+            start + (length - 1) < base,
+            MPI_ERR_RMA_ATTACH,
+            "the memory overlaps {length} bytes that are already attached"
+        );
+    }
+    ensure!(
+        attached.len() < port::LIMIT,
+        MPI_ERR_RMA_ATTACH,
+        "the window has reached its limit of {} regions",
+        port::LIMIT
+    );
+    let length = attached.entry(base).or_default();
+    *length = memory.len().max(*length);
+    window.port.attach(memory);
+    Ok(())
+}
+
+pub fn win_detach(win: WinHandle, base: Buffer) -> Result {
+    let window = win.get()?;
+    window.check_dynamic()?;
+    let known = window.attached.borrow_mut().remove(&base.address).is_some();
+    ensure!(known, MPI_ERR_BASE, "base is not the start of memory that is attached to win");
+    window.port.detach(base.address);
+    Ok(())
+}
+
+pub fn win_free(win: Out<WinHandle>) -> Result {
+    let handle = win.get();
+    let window = handle.get()?;
+    window.epochs.check_all_closed()?;
+    caching::delete_all(handle.0)?;
+    // Until the last member is here, it may still be using the caller's memory.
+    window.comm.synchronize();
+    WINDOWS.remove(handle)?;
+    win.set(WinHandle::NULL);
+    Ok(())
+}
+
+pub fn win_get_group(win: WinHandle, group: Out<GroupHandle>) -> Result {
+    group.set(win.get()?.comm.group.clone().publish()?);
+    Ok(())
+}
+
+pub fn win_set_info(win: WinHandle, info: InfoHandle) -> Result {
+    adopt_hints(&mut win.get()?.hints.borrow_mut(), info)
+}
+
+pub fn win_get_info(win: WinHandle, info_used: Out<InfoHandle>) -> Result {
+    let mut hints = win.get()?.hints.borrow().clone();
+    hints.set("mpi_memory_alloc_kinds", "mpi,system");
+    info_used.set(hints.publish()?);
+    Ok(())
+}
+
+pub fn win_set_name(win: WinHandle, win_name: Text) -> Result {
+    win.get()?;
+    naming::set(win, win_name)
+}
+
+pub fn win_get_name(win: WinHandle, win_name: Text, resultlen: Out<i32>) -> Result {
+    if win != WinHandle::NULL {
+        win.get()?;
+    }
+    naming::get(win, win_name, resultlen)
+}
