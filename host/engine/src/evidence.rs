@@ -101,6 +101,8 @@ pub struct Pending {
     pub rank: Rank,
     pub token: Token,
     pub awaits: Awaited,
+    /// That of the call which began a send or a receive.
+    pub note: Note,
 }
 
 /// What a pending operation needs.

@@ -1,1 +1,27 @@
+//! Runs an MPI component as many ranks under wasmtime.
+//!
+//! ```no_run
+//! use wasmpi_runtime::{Launch, Program};
+//!
+//! let program = Program::load("ring.wasm", std::fs::read("ring.wasm")?)?;
+//! let mut launch = Launch::new(&program, 64);
+//! launch.check = true;
+//! let finished = launch.run()?;
+//! assert_eq!(finished.outcome.exit_code, 0);
+//! println!("{}", String::from_utf8_lossy(&finished.stdout));
+//! # anyhow::Ok(())
+//! ```
 
+mod imports;
+mod launch;
+mod memory;
+mod program;
+mod rank;
+pub mod registry;
+mod running;
+mod wasi;
+
+pub use launch::{Application, Input, Launch, MAX_RANKS, Output};
+pub use program::Program;
+pub use running::{Finished, Running, Stopper};
+pub use wasmpi_engine::diagnosis::{Outcome, Report};

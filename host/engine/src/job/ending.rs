@@ -111,6 +111,11 @@ impl<H: Host> Job<H> {
         self.grace.store(0, Relaxed);
         self.ending.store(true, Release);
         self.workers.dismiss();
+        self.outcome_so_far()
+    }
+
+    /// What [`Job::conclude`] would say now, for a host that may not get its thread back.
+    pub fn outcome_so_far(&self) -> Outcome {
         self.observer.conclude(&self.snapshot())
     }
 

@@ -143,7 +143,12 @@ impl<H: Host> Job<H> {
             self.mailbox(rank).huddles.values().filter_map(|huddle| huddle.own)
         {
             let awaits = Awaited::Meeting { context: meeting.context, sequence: meeting.sequence };
-            snapshot.pending.push(Pending { rank, token: guest.token, awaits });
+            snapshot.pending.push(Pending {
+                rank,
+                token: guest.token,
+                awaits,
+                note: Default::default(),
+            });
         }
     }
 }

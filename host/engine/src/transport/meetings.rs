@@ -193,7 +193,7 @@ impl<H: Host> Job<H> {
                 snapshot.meetings.push(OpenMeeting { context, sequence, members, first, arrived });
                 snapshot.pending.extend(room.arrivals.iter().filter_map(|&(rank, guest)| {
                     let awaits = Awaited::Meeting { context, sequence };
-                    Some(Pending { rank, token: guest?.token, awaits })
+                    Some(Pending { rank, token: guest?.token, awaits, note: Default::default() })
                 }));
             }
         }

@@ -407,14 +407,19 @@ impl<H: Host> Job<H> {
     /// Adds what waits in a rank's mailbox to a snapshot.
     pub(crate) fn list_messages(&self, rank: Rank, snapshot: &mut Snapshot) {
         let mailbox = &mut *self.mailbox(rank);
-        for &mut Posted { pattern: Pattern { context, source, tag }, token, .. } in
-            mailbox.posted.entries()
-        {
+        for &mut Posted { pattern, token, ref wish } in mailbox.posted.entries() {
+            let Pattern { context, source, tag } = pattern;
             let (source, tag) = (source.try_into().ok(), (tag != ANY).then_some(tag));
+            let note = if let Wish::Receive(receive) = wish {
+                receive.note.clone()
+            } else {
+                Note::default()
+            };
             snapshot.pending.push(Pending {
                 rank,
                 token,
                 awaits: Awaited::Message { context, source, tag },
+                note,
             });
         }
         let mut claimed: Vec<_> = mailbox.claimed.iter_mut().collect();
@@ -426,7 +431,12 @@ impl<H: Host> Job<H> {
             snapshot.unreceived.push((envelope, note.clone()));
             if let Body::Lent { token, held, .. } = *body {
                 let awaits = Awaited::Receiver { envelope, held };
-                snapshot.pending.push(Pending { rank: envelope.source, token, awaits });
+                snapshot.pending.push(Pending {
+                    rank: envelope.source,
+                    token,
+                    awaits,
+                    note: note.clone(),
+                });
             }
         }
     }

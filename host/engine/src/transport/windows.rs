@@ -263,7 +263,12 @@ impl<H: Host> Job<H> {
         for (&window, Window { holders, waiters, .. }) in self.windows(target).iter() {
             snapshot.pending.extend(waiters.iter().map(|&Waiter { rank, token, .. }| {
                 let holders = holders.keys().copied().collect();
-                Pending { rank, token, awaits: Awaited::Lock { window, target, holders } }
+                Pending {
+                    rank,
+                    token,
+                    awaits: Awaited::Lock { window, target, holders },
+                    note: Default::default(),
+                }
             }));
         }
     }

@@ -1,8 +1,0 @@
-//! `wasmpi run`.
-
-#[derive(clap::Args)]
-pub struct Args {}
-
-pub fn execute(_args: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("this wasmpi has no `run`")
-}

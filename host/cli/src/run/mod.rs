@@ -1,0 +1,133 @@
+//! `wasmpi run`.
+
+mod job;
+mod programs;
+
+use std::fs::{self, File};
+use std::io::{IsTerminal, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use wasmpi_runtime::{Input, Output, Report, Stopper};
+
+pub use job::JobArgs;
+
+/// How long a job gets to stop after a signal. It takes longer only if its output is blocked.
+const PATIENCE_AFTER_SIGNAL: Duration = Duration::from_secs(3);
+
+#[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Worker threads [default: one for each core, at most N]
+    #[arg(long, value_name = "T", value_parser = clap::value_parser!(u32).range(1..=4096))]
+    threads: Option<u32>,
+
+    /// Begin every line of output with its rank
+    #[arg(long)]
+    tag_output: bool,
+
+    /// Make the run repeat exactly: scheduling, wildcard matches, clocks and randomness
+    #[arg(long, value_name = "S")]
+    seed: Option<u64>,
+
+    /// Write the outcome as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// Write calls, messages and attribute events, for Perfetto or the playground
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+
+    /// Print time and bytes by call and by rank
+    #[arg(long)]
+    stats: bool,
+
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  wasmpi run -n 4 main.c solver.c 1000       compile two files, and pass the argument 1000
+  wasmpi run -n 64 --check heat.wasm         look for faults that a run may hide
+  wasmpi run -n 1 boss.wasm : -n 3 worker.wasm";
+
+pub fn execute(args: Args) -> Result<ExitCode> {
+    let mut launch = args.job.launch()?;
+    launch.threads = args.threads;
+    launch.tag_output = args.tag_output;
+    launch.seed = args.seed;
+    launch.trace = args.trace.is_some();
+    launch.stats = args.stats;
+    (launch.input, launch.output) = (Input::Inherit, Output::Inherit);
+    // Made first, so that a bad path does not cost a whole run.
+    let report = args.report.as_deref().map(Destination::create).transpose()?;
+    let trace = args.trace.as_deref().map(Destination::create).transpose()?;
+
+    let running = launch.start()?;
+    stop_on_signals(running.stopper())?;
+    let finished = running.wait(print_report);
+
+    let outcome = &finished.outcome;
+    if finished.line_left_open && (!outcome.reports.is_empty() || outcome.stats.is_some()) {
+        say("\n");
+    }
+    outcome.reports.iter().for_each(print_report);
+    if let Some(stats) = &outcome.stats {
+        say(&stats.to_string());
+    }
+    if let Some(report) = report {
+        report.write(&(serde_json::to_string_pretty(outcome)? + "\n"))?;
+    }
+    if let Some((trace, json)) = trace.zip(finished.trace) {
+        trace.write(&json)?;
+    }
+    Ok(ExitCode::from(outcome.exit_code as u8))
+}
+
+/// Prints a report with its source lines, where their files can still be read.
+pub fn print_report(report: &Report) {
+    let source = |path: &str| {
+        let bytes = Path::new(path).is_file().then(|| fs::read(path).ok())??;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    };
+    let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    say(&format!("{}\n\n", report.render(&source, colour).trim_end()));
+}
+
+/// Writes to standard error, which may be a closed pipe.
+fn say(text: &str) {
+    std::io::stderr().write_all(text.as_bytes()).ok();
+}
+
+fn stop_on_signals(stopper: Stopper) -> Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    std::thread::Builder::new().spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            stopper.stop(128 + signal);
+            std::thread::sleep(PATIENCE_AFTER_SIGNAL);
+            signal_hook::low_level::exit(128 + signal);
+        }
+    })?;
+    Ok(())
+}
+
+/// A file that the run's results go to.
+struct Destination<'a>(File, &'a Path);
+
+impl<'a> Destination<'a> {
+    fn create(path: &'a Path) -> Result<Self> {
+        Ok(Self(File::create(path).with_context(|| cannot_write(path))?, path))
+    }
+
+    fn write(mut self, text: &str) -> Result<()> {
+        self.0.write_all(text.as_bytes()).with_context(|| cannot_write(self.1))
+    }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
+}

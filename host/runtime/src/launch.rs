@@ -1,0 +1,139 @@
+//! What to run, and how.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use wasmpi_engine::Options;
+
+use crate::{Finished, Program, Running};
+
+/// The most ranks that one process holds. Each takes four of the 65,530 memory mappings that Linux
+/// allows a process by default.
+pub const MAX_RANKS: u32 = 16_000;
+
+/// A program, and the consecutive ranks that run it.
+#[derive(Clone)]
+pub struct Application {
+    pub program: Program,
+    pub ranks: u32,
+    /// `argv` after the program's name.
+    pub arguments: Vec<String>,
+}
+
+/// What rank 0 reads as its standard input. Other ranks read none.
+#[derive(Clone, Debug)]
+pub enum Input {
+    Bytes(Vec<u8>),
+    /// This process's own, read only when rank 0 asks.
+    Inherit,
+}
+
+/// Where the ranks' output goes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Output {
+    /// Into [`Finished`].
+    Capture,
+    /// To this process's own standard output and error, as it is written.
+    Inherit,
+}
+
+/// A job that is yet to start. By default its ranks have no input, no files and no environment.
+#[derive(Clone)]
+pub struct Launch {
+    pub applications: Vec<Application>,
+    /// Worker threads. By default one for each core; never more than there are ranks.
+    pub threads: Option<u32>,
+    /// Makes the run a pure function of this number, on one thread.
+    pub seed: Option<u64>,
+    /// Look for faults that a run would otherwise survive.
+    pub check: bool,
+    /// Record [`Finished::trace`].
+    pub trace: bool,
+    /// Add up time and bytes in the outcome.
+    pub stats: bool,
+    /// Send every attribute look-up to the registry.
+    pub no_attribute_cache: bool,
+    /// Ends the job after this long. It implies `interruptible`.
+    pub timeout: Option<Duration>,
+    /// Stop ranks that are still computing when the job ends, at some cost in speed. Without it,
+    /// such a rank keeps its thread until it next waits, or until the process exits.
+    pub interruptible: bool,
+    /// The most bytes of memory that a rank may have.
+    pub memory: Option<u64>,
+    /// Where ranks start. They may use it and all below it.
+    pub working_directory: Option<PathBuf>,
+    /// Other folders that ranks may use, under their own paths.
+    pub directories: Vec<PathBuf>,
+    pub environment: Vec<(String, String)>,
+    pub input: Input,
+    pub output: Output,
+    /// Begin every line of output with its rank.
+    pub tag_output: bool,
+}
+
+impl Launch {
+    /// A job in which `ranks` ranks run `program`.
+    pub fn new(program: &Program, ranks: u32) -> Self {
+        Self::of(vec![Application { program: program.clone(), ranks, arguments: Vec::new() }])
+    }
+
+    /// A job of several programs, whose ranks follow one another.
+    pub fn of(applications: Vec<Application>) -> Self {
+        Self {
+            applications,
+            threads: None,
+            seed: None,
+            check: false,
+            trace: false,
+            stats: false,
+            no_attribute_cache: false,
+            timeout: None,
+            interruptible: false,
+            memory: None,
+            working_directory: None,
+            directories: Vec::new(),
+            environment: Vec::new(),
+            input: Input::Bytes(Vec::new()),
+            output: Output::Capture,
+            tag_output: false,
+        }
+    }
+
+    /// Runs the job to its end. A job that fails is still `Ok`: its outcome says what happened.
+    pub fn run(&self) -> Result<Finished> {
+        Ok(self.start()?.wait(|_| {}))
+    }
+
+    /// Starts the job on its own threads.
+    pub fn start(&self) -> Result<Running> {
+        Running::start(self, self.options()?)
+    }
+
+    fn options(&self) -> Result<Options> {
+        let application = |application: &Application| wasmpi_engine::Application {
+            component: application.program.component(),
+            ranks: application.ranks,
+        };
+        let mut options = Options {
+            applications: self.applications.iter().map(application).collect(),
+            seed: self.seed,
+            check: self.check,
+            trace: self.trace,
+            stats: self.stats,
+            no_attribute_cache: self.no_attribute_cache,
+            ..Options::default()
+        };
+        let ranks = options.local_ranks().len() as u32;
+        ensure!(ranks > 0, "a job needs at least one rank");
+        ensure!(
+            ranks <= MAX_RANKS,
+            "{ranks} ranks are too many: the limit is {MAX_RANKS} ranks in one process"
+        );
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get) as u32;
+        options.workers = self.threads.unwrap_or(cores).clamp(1, ranks);
+        options.spin = options.workers <= cores;
+        Ok(options)
+    }
+}

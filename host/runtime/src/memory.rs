@@ -1,0 +1,177 @@
+//! Rank memories: mappings that never move and that outlive their ranks, so that any thread can
+//! reach what a rank has lent. All of the runtime's `unsafe` is here.
+#![allow(unsafe_code)]
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::ptr;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
+use wasmpi_engine::{Place, Rank};
+use wasmtime::{LinearMemory, MemoryCreator, MemoryType};
+
+/// All that a wasm32 memory can address.
+const ADDRESS_SPACE: usize = 1 << 32;
+
+/// A reservation whose first `length` bytes are readable and writable.
+struct Mapping {
+    base: *mut u8,
+    /// The bytes that the memory may grow to, and with the guard after them.
+    capacity: usize,
+    reserved: usize,
+    length: AtomicUsize,
+}
+
+// SAFETY: the mapping belongs to no thread, and its bytes are reached only through raw pointers.
+unsafe impl Send for Mapping {}
+// SAFETY: as above.
+unsafe impl Sync for Mapping {}
+
+impl Mapping {
+    fn reserve(capacity: usize, guard: usize) -> std::io::Result<Self> {
+        let (reserved, flags) = (capacity + guard, MapFlags::PRIVATE | MapFlags::NORESERVE);
+        // SAFETY: the kernel picks the address, so nothing is replaced.
+        let base =
+            unsafe { mm::mmap_anonymous(ptr::null_mut(), reserved, ProtFlags::empty(), flags)? };
+        Ok(Self { base: base.cast(), capacity, reserved, length: AtomicUsize::new(0) })
+    }
+
+    /// Only the owning rank calls this.
+    fn grow_to(&self, length: usize) -> std::io::Result<()> {
+        let old = self.length.load(Ordering::Relaxed);
+        if length > self.capacity {
+            return Err(std::io::ErrorKind::OutOfMemory.into());
+        }
+        if length > old {
+            let added = self.base.wrapping_add(old).cast::<c_void>();
+            // SAFETY: the range lies within the reservation, and only gains permissions.
+            unsafe {
+                mm::mprotect(added, length - old, MprotectFlags::READ | MprotectFlags::WRITE)?
+            };
+            self.length.store(length, Ordering::Release);
+        }
+        Ok(())
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: the last owner is gone, so neither wasmtime nor a loan points into the mapping.
+        unsafe { mm::munmap(self.base.cast(), self.reserved) }.ok();
+    }
+}
+
+/// The memories of a job's ranks.
+///
+/// The owner of a memory may be running during any access. Bytes therefore move only by raw copies,
+/// and no reference to them is ever made: a rank that races with its own loan gets torn bytes, as it
+/// would from a network card, and the host decides nothing by them.
+pub struct Memories(Box<[OnceLock<Arc<Mapping>>]>);
+
+thread_local! {
+    /// The rank that this thread is instantiating. wasmtime does not tell a creator the store.
+    static INSTANTIATING: Cell<Option<(Arc<Memories>, Rank)>> = const { Cell::new(None) };
+}
+
+impl Memories {
+    pub fn new(ranks: u32) -> Self {
+        Self((0..ranks).map(|_| OnceLock::new()).collect())
+    }
+
+    /// Takes the first memory that `instantiate` creates on this thread for `rank`'s.
+    pub fn adopt<T>(self: &Arc<Self>, rank: Rank, instantiate: impl FnOnce() -> T) -> T {
+        INSTANTIATING.set(Some((self.clone(), rank)));
+        let result = instantiate();
+        INSTANTIATING.set(None);
+        result
+    }
+
+    #[inline]
+    pub fn size(&self, rank: Rank) -> usize {
+        self.0[rank as usize].get().map_or(0, |mapping| mapping.length.load(Ordering::Acquire))
+    }
+
+    /// The start of a range that lies in its rank's memory, and stays valid while `self` lives.
+    #[inline]
+    pub fn pointer(&self, place: Place, length: usize) -> Option<*mut u8> {
+        let mapping = self.0.get(place.rank as usize)?.get()?;
+        let inside = place.address as usize + length <= mapping.length.load(Ordering::Acquire);
+        inside.then(|| mapping.base.wrapping_add(place.address as usize))
+    }
+
+    #[inline]
+    pub fn read(&self, from: Place, into: &mut [u8]) {
+        if let Some(from) = self.pointer(from, into.len()) {
+            // SAFETY: `pointer` checked the range, and a host slice is no part of a rank's memory.
+            unsafe { ptr::copy_nonoverlapping(from, into.as_mut_ptr(), into.len()) };
+        }
+    }
+
+    #[inline]
+    pub fn write(&self, to: Place, bytes: &[u8]) {
+        if let Some(to) = self.pointer(to, bytes.len()) {
+            // SAFETY: as in `read`.
+            unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), to, bytes.len()) };
+        }
+    }
+
+    #[inline]
+    pub fn copy(&self, from: Place, to: Place, length: usize) {
+        if let (Some(from), Some(to)) = (self.pointer(from, length), self.pointer(to, length)) {
+            // SAFETY: `pointer` checked both ranges, and `copy` allows them to overlap.
+            unsafe { ptr::copy(from, to, length) };
+        }
+    }
+}
+
+/// Gives wasmtime its memories.
+pub struct Creator;
+
+// SAFETY: every memory is zeroed, has the reservation and the guard that wasmtime asks for, and
+// never moves.
+unsafe impl MemoryCreator for Creator {
+    fn new_memory(
+        &self,
+        _: MemoryType,
+        minimum: usize,
+        _: Option<usize>,
+        reserved: Option<usize>,
+        guard: usize,
+    ) -> Result<Box<dyn LinearMemory>, String> {
+        let capacity = reserved.unwrap_or(ADDRESS_SPACE);
+        let mapping = Mapping::reserve(capacity, guard)
+            .and_then(|mapping| mapping.grow_to(minimum).map(|()| Arc::new(mapping)))
+            .map_err(|error| format!("cannot map a rank's memory: {error}"))?;
+        // A memory that starts empty is wasmtime's own heap for exceptions, not the program's.
+        if minimum > 0
+            && let Some((memories, rank)) = INSTANTIATING.take()
+        {
+            memories.0[rank as usize].set(mapping.clone()).ok();
+        }
+        Ok(Box::new(Owner(mapping)))
+    }
+}
+
+/// wasmtime's share in a mapping.
+struct Owner(Arc<Mapping>);
+
+// SAFETY: see `Creator`.
+unsafe impl LinearMemory for Owner {
+    fn byte_size(&self) -> usize {
+        self.0.length.load(Ordering::Relaxed)
+    }
+
+    fn byte_capacity(&self) -> usize {
+        self.0.capacity
+    }
+
+    fn grow_to(&mut self, length: usize) -> wasmtime::Result<()> {
+        Ok(self.0.grow_to(length)?)
+    }
+
+    fn as_ptr(&self) -> *mut u8 {
+        self.0.base
+    }
+}

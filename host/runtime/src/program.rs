@@ -1,0 +1,146 @@
+//! A component, checked and compiled.
+
+use std::num::NonZeroUsize;
+use std::ops::Range;
+use std::sync::{Arc, OnceLock};
+
+use anyhow::{Context, Result, anyhow, bail};
+use wasmparser::{Parser, Payload};
+use wasmpi_cache::{Cache, from_wasmtime};
+use wasmpi_engine::evidence::Stack;
+use wasmtime::component::{Component, Linker};
+use wasmtime::{Config, Engine, WasmBacktrace};
+use wasmtime_wasi::p2::bindings::CommandPre;
+
+use crate::memory::Creator;
+use crate::rank::RankState;
+use crate::{imports, wasi};
+
+/// For calls whose locals have no address. Those that have live on the C stack, in rank memory.
+const NATIVE_STACK: usize = 8 << 20;
+/// For the host's own frames, on top of the deepest guest.
+const HOST_STACK: usize = 512 << 10;
+
+/// How much of a deep stack a report gets, at its inner and its outer end.
+const INNER_FRAMES: usize = 2000;
+const OUTER_FRAMES: usize = 50;
+
+/// An MPI component that can be launched any number of times. Clones share its native code.
+#[derive(Clone)]
+pub struct Program(Arc<Loaded>);
+
+struct Loaded {
+    name: String,
+    component: Arc<[u8]>,
+    /// Where the core module with the program's memory lies in the component.
+    main_module: Range<usize>,
+    /// Native code without and with the checks by which a spinning rank is interrupted. They can
+    /// double a tight loop's time, so each is compiled only when it is asked for.
+    native: [OnceLock<CommandPre<RankState>>; 2],
+}
+
+impl Program {
+    /// Takes the bytes of a component. `name` is its `argv[0]`, and stands for it in errors.
+    pub fn load(name: &str, component: Vec<u8>) -> Result<Self> {
+        if Parser::is_core_wasm(&component) {
+            bail!(
+                "{name} is a core WebAssembly module, not a component; build it with `wasmpi cc`"
+            );
+        }
+        if !Parser::is_component(&component) {
+            bail!("{name} is not WebAssembly; build it with `wasmpi cc`, or name its source files");
+        }
+        let modules = memory_owners(&component).with_context(|| format!("{name} is damaged"))?;
+        let main_module = match <[_; 1]>::try_from(modules) {
+            Ok([module]) => module,
+            Err(modules) => {
+                bail!("{name} is not an MPI program: it has {} memories, not one", modules.len())
+            }
+        };
+        let (name, component) = (name.to_owned(), component.into());
+        Ok(Self(Arc::new(Loaded { name, component, main_module, native: Default::default() })))
+    }
+
+    /// The name that it was loaded under.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    pub(crate) fn component(&self) -> Arc<[u8]> {
+        self.0.component.clone()
+    }
+
+    /// The program's native code, from the user's cache if it is there.
+    pub(crate) fn native(&self, interruptible: bool) -> Result<CommandPre<RankState>> {
+        let slot = &self.0.native[usize::from(interruptible)];
+        if let Some(native) = slot.get() {
+            return Ok(native.clone());
+        }
+        let (name, bytes, engine) = (self.name(), &self.0.component, engine(interruptible)?);
+        let component = match Cache::open() {
+            Ok(cache) => cache.component(&engine, bytes),
+            Err(_) => Component::new(&engine, bytes).map_err(from_wasmtime),
+        };
+        let component = component.with_context(|| format!("{name} is not a valid component"))?;
+        let mut linker = Linker::new(&engine);
+        wasi::add_to_linker(&mut linker)
+            .and_then(|()| imports::add_to_linker(&mut linker))
+            .map_err(from_wasmtime)?;
+        let native = linker.instantiate_pre(&component).and_then(CommandPre::new);
+        let native = native.map_err(|error| anyhow!("{name} is not an MPI program: {error}"))?;
+        Ok(slot.get_or_init(|| native).clone())
+    }
+
+    /// The frames of a backtrace that lie in the program's own module.
+    pub(crate) fn stack(&self, backtrace: &WasmBacktrace) -> Stack {
+        let module = &self.0.main_module;
+        // Within a component, wasmtime counts offsets from the start of the component.
+        let offsets = backtrace.frames().iter().filter_map(|frame| frame.module_offset());
+        let own = offsets.filter(|offset| module.contains(offset));
+        let mut stack: Stack = own.map(|offset| (offset - module.start) as u32).collect();
+        if stack.len() > INNER_FRAMES + OUTER_FRAMES {
+            stack.drain(INNER_FRAMES..stack.len() - OUTER_FRAMES);
+        }
+        stack
+    }
+}
+
+/// The core module that defines each of a component's memories.
+fn memory_owners(component: &[u8]) -> Result<Vec<Range<usize>>> {
+    let (mut owners, mut module) = (Vec::new(), 0..0);
+    for payload in Parser::new(0).parse_all(component) {
+        match payload? {
+            Payload::ModuleSection { unchecked_range, .. } => module = unchecked_range,
+            Payload::MemorySection(memories) => {
+                for memory in memories {
+                    owners.push(memory.map(|_| module.clone())?);
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(owners)
+}
+
+fn engine(interruptible: bool) -> Result<Engine> {
+    static ENGINES: [OnceLock<Engine>; 2] = [const { OnceLock::new() }; 2];
+    let slot = &ENGINES[usize::from(interruptible)];
+    if let Some(engine) = slot.get() {
+        return Ok(engine.clone());
+    }
+    let mut config = Config::new();
+    config
+        .with_host_memory(Arc::new(Creator))
+        // wasmtime cannot map an image into a memory that it did not make.
+        .memory_init_cow(false)
+        .memory_may_move(false)
+        .wasm_memory64(false)
+        .wasm_exceptions(true)
+        .concurrency_support(false)
+        .epoch_interruption(interruptible)
+        .async_stack_size(NATIVE_STACK + HOST_STACK)
+        .max_wasm_stack(NATIVE_STACK)
+        .wasm_backtrace_max_frames(NonZeroUsize::new(NATIVE_STACK / 16));
+    let engine = Engine::new(&config).map_err(from_wasmtime)?;
+    Ok(slot.get_or_init(|| engine).clone())
+}

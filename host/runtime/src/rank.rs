@@ -1,0 +1,185 @@
+//! One rank: its store, its run from instantiation to exit, and what its end is called.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use wasmpi_engine::evidence::{Cause, Stack, Trap};
+use wasmpi_engine::{Job, Place, Rank, SEEDED_PROGRAM_NAME};
+use wasmtime::component::ResourceTable;
+use wasmtime::{AsContext, ResourceLimiter, Store, StoreContextMut, UpdateDeadline, WasmBacktrace};
+use wasmtime_wasi::p2::bindings::CommandPre;
+use wasmtime_wasi::{I32Exit, WasiCtx};
+
+use crate::running::{Native, Shared};
+use crate::{Application, Launch, Program};
+
+const MAX_TABLE_ELEMENTS: usize = 1 << 20;
+
+/// How long a rank of an ending job may compute before it is interrupted.
+const LAST_WORDS: Duration = Duration::from_millis(20);
+
+/// The C stack lies at the bottom of memory, so overflowing it wraps around to addresses near the
+/// top. A fault within `NEAR_TOP` of there may instead be a small negative index.
+const FAR_FROM_TOP: u64 = 1 << 28;
+const NEAR_TOP: u64 = 1 << 16;
+
+/// An application, ready to be instantiated.
+pub(crate) struct Code {
+    program: Program,
+    pub native: CommandPre<RankState>,
+    pub argv: Vec<String>,
+}
+
+impl Code {
+    pub fn new(application: &Application, launch: &Launch, interruptible: bool) -> Result<Self> {
+        let program = application.program.clone();
+        let name = if launch.seed.is_some() { SEEDED_PROGRAM_NAME } else { program.name() };
+        let argv = [name.to_owned()].into_iter().chain(application.arguments.clone()).collect();
+        Ok(Self { native: program.native(interruptible)?, program, argv })
+    }
+}
+
+/// The data of a rank's store.
+pub(crate) struct RankState {
+    pub shared: Arc<Shared>,
+    pub rank: Rank,
+    pub wasi: WasiCtx,
+    pub table: ResourceTable,
+    /// The rank asked for more memory than it may have.
+    refused_memory: bool,
+    /// When the rank was first found computing in an ending job.
+    overdue_since: Option<Instant>,
+}
+
+impl RankState {
+    #[inline]
+    pub fn job(&self) -> &Job<Native> {
+        &self.shared.job
+    }
+
+    pub fn code(&self) -> &Code {
+        &self.shared.code[self.job().options().application_of(self.rank)]
+    }
+}
+
+/// Where the rank that owns `store` is now.
+pub(crate) fn stack(store: impl AsContext<Data = RankState>) -> Stack {
+    store.as_context().data().code().program.stack(&WasmBacktrace::capture(&store))
+}
+
+impl ResourceLimiter for RankState {
+    fn memory_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        let allowed = self.shared.memory_limit.is_none_or(|limit| desired as u64 <= limit);
+        self.refused_memory |= !allowed;
+        Ok(allowed)
+    }
+
+    fn table_growing(
+        &mut self,
+        _: usize,
+        desired: usize,
+        _: Option<usize>,
+    ) -> wasmtime::Result<bool> {
+        Ok(desired <= MAX_TABLE_ELEMENTS)
+    }
+
+    /// The program's, and wasmtime's heap for exceptions.
+    fn memories(&self) -> usize {
+        2
+    }
+
+    fn tables(&self) -> usize {
+        16
+    }
+}
+
+/// Runs a rank to its end, and tells the job how it ended.
+pub(crate) async fn run(shared: Arc<Shared>, rank: Rank) {
+    let state = RankState {
+        wasi: crate::wasi::context(),
+        table: ResourceTable::new(),
+        shared: shared.clone(),
+        rank,
+        refused_memory: false,
+        overdue_since: None,
+    };
+    let native = state.code().native.clone();
+    let mut store = Store::new(native.engine(), state);
+    store.limiter(|state| state);
+    if shared.interruptible {
+        store.set_epoch_deadline(1);
+        store.epoch_deadline_callback(interrupt_if_overdue);
+    }
+    match native.instantiate_async(&mut store).await {
+        Ok(command) => match command.wasi_cli_run().call_run(&mut store).await {
+            Ok(result) => shared.job.exited(rank, i32::from(result.is_err())),
+            Err(error) => stopped(store.data(), &error),
+        },
+        Err(error) => shared.job.end(Cause::Host(match shared.memory_limit {
+            Some(limit) if store.data().refused_memory => format!(
+                "the memory limit of {limit} bytes is less than the program needs to start, with its stack and its static data"
+            ),
+            _ => format!("cannot start rank {rank}: {error:#}"),
+        })),
+    }
+    shared.surroundings.close_output(rank);
+}
+
+fn interrupt_if_overdue(
+    mut store: StoreContextMut<'_, RankState>,
+) -> wasmtime::Result<UpdateDeadline> {
+    let state = store.data_mut();
+    let overdue = state.job().is_over()
+        || (state.job().is_ending()
+            && state.overdue_since.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS);
+    Ok(if overdue { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
+}
+
+/// Tells the job why a rank's code stopped without returning.
+fn stopped(state: &RankState, error: &wasmtime::Error) {
+    let (job, rank) = (state.job(), state.rank);
+    if let Some(I32Exit(code)) = error.downcast_ref() {
+        return job.exited(rank, *code);
+    }
+    let stack =
+        error.downcast_ref().map(|trace| state.code().program.stack(trace)).unwrap_or_default();
+    let trap = match error.downcast_ref::<wasmtime::Trap>() {
+        Some(wasmtime::Trap::Interrupt) => return job.interrupted(rank, stack),
+        Some(wasmtime::Trap::StackOverflow) => Trap::StackOverflow,
+        _ if overflowed_c_stack(state, error) => Trap::StackOverflow,
+        _ => Trap::Other {
+            message: error.root_cause().to_string().trim_start_matches("wasm trap: ").to_owned(),
+            memory_limit: state.shared.memory_limit.filter(|_| state.refused_memory),
+        },
+    };
+    job.trapped(rank, trap, stack);
+}
+
+fn overflowed_c_stack(state: &RankState, error: &wasmtime::Error) -> bool {
+    // wasmtime gives the address of a fault only as text.
+    let address = error.chain().find_map(|cause| {
+        let text = cause.to_string();
+        let digits = text.strip_prefix("memory fault at wasm address 0x")?.split(' ').next()?;
+        u64::from_str_radix(digits, 16).ok()
+    });
+    match address.map(|address| address.abs_diff(1 << 32)) {
+        Some(..=NEAR_TOP) => {
+            // The very bottom is skipped: a store through a null pointer lands there.
+            let mut bottom = vec![0; NEAR_TOP as usize];
+            state
+                .job()
+                .host()
+                .memories
+                .read(Place { rank: state.rank, address: 1024 }, &mut bottom);
+            bottom.iter().any(|&byte| byte != 0)
+        }
+        Some(distance) => distance < FAR_FROM_TOP,
+        None => false,
+    }
+}

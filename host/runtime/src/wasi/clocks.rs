@@ -1,0 +1,82 @@
+//! Clocks, sleep and randomness, all of which a seed takes over.
+
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use wasmpi_engine::Rank;
+use wasmtime::Result;
+use wasmtime::component::Resource;
+use wasmtime_wasi::p2::bindings::clocks::{monotonic_clock, wall_clock};
+use wasmtime_wasi::p2::bindings::random::random;
+use wasmtime_wasi::p2::{DynPollable, Pollable, subscribe};
+use wasmtime_wasi::random::DEFAULT_MAX_SIZE;
+
+use crate::imports::suspend;
+use crate::rank::RankState;
+use crate::running::Shared;
+
+struct Deadline {
+    shared: Arc<Shared>,
+    rank: Rank,
+    instant: u64,
+}
+
+#[wasmtime_wasi::async_trait]
+impl Pollable for Deadline {
+    async fn ready(&mut self) {
+        while !self.shared.job.sleep_until(self.rank, self.instant) {
+            suspend().await;
+        }
+    }
+}
+
+impl monotonic_clock::Host for RankState {
+    fn now(&mut self) -> Result<u64> {
+        Ok(self.job().now())
+    }
+
+    fn resolution(&mut self) -> Result<u64> {
+        Ok(1)
+    }
+
+    fn subscribe_instant(&mut self, instant: u64) -> Result<Resource<DynPollable>> {
+        let deadline =
+            self.table.push(Deadline { shared: self.shared.clone(), rank: self.rank, instant })?;
+        subscribe(&mut self.table, deadline)
+    }
+
+    fn subscribe_duration(&mut self, duration: u64) -> Result<Resource<DynPollable>> {
+        self.subscribe_instant(self.job().time().saturating_add(duration))
+    }
+}
+
+impl wall_clock::Host for RankState {
+    fn now(&mut self) -> Result<wall_clock::Datetime> {
+        let real = || SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default();
+        let date = self.job().seeded_date().unwrap_or_else(real);
+        Ok(wall_clock::Datetime { seconds: date.as_secs(), nanoseconds: date.subsec_nanos() })
+    }
+
+    fn resolution(&mut self) -> Result<wall_clock::Datetime> {
+        Ok(wall_clock::Datetime { seconds: 0, nanoseconds: 1 })
+    }
+}
+
+impl random::Host for RankState {
+    fn get_random_bytes(&mut self, length: u64) -> Result<Vec<u8>> {
+        wasmtime::ensure!(
+            length <= DEFAULT_MAX_SIZE,
+            "more than {DEFAULT_MAX_SIZE} random bytes were asked for"
+        );
+        let mut bytes = Vec::new();
+        while (bytes.len() as u64) < length {
+            bytes.extend(self.get_random_u64()?.to_le_bytes());
+        }
+        bytes.truncate(length as usize);
+        Ok(bytes)
+    }
+
+    fn get_random_u64(&mut self) -> Result<u64> {
+        self.job().seeded_random().map_or_else(|| self.wasi.random().get_random_u64(), Ok)
+    }
+}

@@ -1,0 +1,89 @@
+//! Rank 0's standard input. It is read only on demand, so a job that reads none takes none from
+//! the shell loop around it.
+
+use std::io::{ErrorKind, Read};
+use std::sync::{Arc, Mutex};
+
+use bytes::Bytes;
+use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
+
+use crate::Input;
+use crate::imports::suspend;
+use crate::running::{Shared, lock};
+
+const CHUNK: usize = 64 << 10;
+
+pub(super) struct Source(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    unread: Bytes,
+    ended: bool,
+    /// A thread is waiting for the next chunk.
+    fetching: bool,
+}
+
+impl Source {
+    pub fn new(input: &Input) -> Self {
+        Self(Mutex::new(match input {
+            Input::Bytes(bytes) => {
+                State { unread: bytes.clone().into(), ended: true, fetching: false }
+            }
+            Input::Inherit => State::default(),
+        }))
+    }
+
+    fn fetch(&self) {
+        let mut chunk = vec![0; CHUNK];
+        let result = std::io::stdin().read(&mut chunk);
+        let mut state = lock(&self.0);
+        match result {
+            Ok(length @ 1..) => state.unread = Bytes::from(chunk).slice(..length),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            _ => state.ended = true,
+        }
+        state.fetching = false;
+    }
+}
+
+pub(super) struct Reader(pub Arc<Shared>);
+
+#[wasmtime_wasi::async_trait]
+impl Pollable for Reader {
+    async fn ready(&mut self) {
+        let source = &self.0.surroundings.input;
+        loop {
+            let fetching = match &mut *lock(&source.0) {
+                state if state.ended || !state.unread.is_empty() => return,
+                state => std::mem::replace(&mut state.fetching, true),
+            };
+            // Under a seed the whole job waits, so that the moment input comes decides nothing.
+            if self.0.job.options().seed.is_some() {
+                source.fetch();
+                continue;
+            }
+            if !fetching {
+                let shared = self.0.clone();
+                let fetch = move || {
+                    shared.surroundings.input.fetch();
+                    shared.job.rouse(0);
+                };
+                if std::thread::Builder::new().spawn(fetch).is_err() {
+                    source.fetch();
+                    continue;
+                }
+            }
+            suspend().await;
+        }
+    }
+}
+
+impl InputStream for Reader {
+    fn read(&mut self, size: usize) -> StreamResult<Bytes> {
+        let State { unread, ended, .. } = &mut *lock(&self.0.surroundings.input.0);
+        if *ended && unread.is_empty() {
+            return Err(StreamError::Closed);
+        }
+        Ok(unread.split_to(size.min(unread.len())))
+    }
+}

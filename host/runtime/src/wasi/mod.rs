@@ -1,0 +1,163 @@
+//! WASI for ranks: wasmtime's, but for what ranks share or a seed decides.
+
+mod clocks;
+mod input;
+mod output;
+
+use std::fs::File;
+use std::path::Path;
+use std::sync::Mutex;
+
+use anyhow::{Context, Result, ensure};
+use wasmpi_engine::Rank;
+use wasmpi_engine::console::{Console, Stream};
+use wasmtime::component::{HasSelf, Linker, Resource};
+use wasmtime_wasi::filesystem::{Descriptor, Dir, FsPerms, OpenMode};
+use wasmtime_wasi::p2::bindings::cli::{environment, stderr, stdin, stdout};
+use wasmtime_wasi::p2::bindings::clocks::{monotonic_clock, wall_clock};
+use wasmtime_wasi::p2::bindings::filesystem::preopens;
+use wasmtime_wasi::p2::bindings::random::random;
+use wasmtime_wasi::p2::{DynInputStream, DynOutputStream};
+use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
+
+use crate::Launch;
+use crate::rank::RankState;
+use crate::running::lock;
+
+/// Tells the C start-up code which folder to enter. That code removes the variable.
+const WORKING_DIRECTORY_VARIABLE: &str = "WASMPI_CWD";
+
+/// The files, environment and standard streams that a job's ranks share.
+pub(crate) struct Surroundings {
+    /// Opened once for all ranks, which would otherwise run out of descriptors.
+    directories: Vec<(Dir, String)>,
+    working_directory: Option<String>,
+    environment: Vec<(String, String)>,
+    input: input::Source,
+    console: Mutex<Console<output::Destination>>,
+}
+
+impl Surroundings {
+    pub fn new(launch: &Launch) -> Result<Self> {
+        let mut directories = Vec::new();
+        for path in launch.working_directory.iter().chain(&launch.directories) {
+            directories.extend(
+                open(path).with_context(|| format!("cannot use the folder {}", path.display()))?,
+            );
+        }
+        let working_directory = launch.working_directory.as_ref().map(|_| directories[0].1.clone());
+        let start =
+            working_directory.clone().map(|path| (WORKING_DIRECTORY_VARIABLE.to_owned(), path));
+        Ok(Self {
+            directories,
+            working_directory,
+            environment: launch.environment.iter().cloned().chain(start).collect(),
+            input: input::Source::new(&launch.input),
+            console: Mutex::new(Console::new(
+                output::Destination::new(launch.output),
+                launch.tag_output,
+            )),
+        })
+    }
+
+    pub fn close_output(&self, rank: Rank) {
+        lock(&self.console).close(rank);
+    }
+
+    /// Writes what is held and refuses more. Returns what was captured of the two streams, and
+    /// whether the output stops in mid-line.
+    pub fn finish_output(&self) -> (Vec<u8>, Vec<u8>, bool) {
+        let mut console = lock(&self.console);
+        let line_left_open = console.flush();
+        let [stdout, stderr] = console.sink().close();
+        (stdout, stderr, line_left_open)
+    }
+}
+
+/// Opens a folder under its real path, and also as the user spelled it: libc finds a folder by the
+/// text of a path, and does not resolve `..` or links.
+fn open(path: &Path) -> Result<Vec<(Dir, String)>> {
+    let folder = File::open(path)?;
+    ensure!(folder.metadata()?.is_dir(), "it is not a folder");
+    let folder = Dir::new(folder, FsPerms::ReadWrite, OpenMode::READ | OpenMode::WRITE, true);
+    let mut names = vec![path.canonicalize()?, std::path::absolute(path)?];
+    names.dedup();
+    let named = |name: &std::path::PathBuf| Some((folder.clone(), name.to_str()?.to_owned()));
+    names.iter().map(named).collect::<Option<_>>().context("its path is not UTF-8")
+}
+
+pub(crate) fn context() -> WasiCtx {
+    WasiCtx::builder().allow_blocking_current_thread(true).allow_tcp(false).allow_udp(false).build()
+}
+
+pub(crate) fn add_to_linker(linker: &mut Linker<RankState>) -> wasmtime::Result<()> {
+    type Data = HasSelf<RankState>;
+    wasmtime_wasi::p2::add_to_linker_async(linker)?;
+    linker.allow_shadowing(true);
+    environment::add_to_linker::<_, Data>(linker, |state| state)?;
+    preopens::add_to_linker::<_, Data>(linker, |state| state)?;
+    stdin::add_to_linker::<_, Data>(linker, |state| state)?;
+    stdout::add_to_linker::<_, Data>(linker, |state| state)?;
+    stderr::add_to_linker::<_, Data>(linker, |state| state)?;
+    monotonic_clock::add_to_linker::<_, Data>(linker, |state| state)?;
+    wall_clock::add_to_linker::<_, Data>(linker, |state| state)?;
+    random::add_to_linker::<_, Data>(linker, |state| state)
+}
+
+impl WasiView for RankState {
+    fn ctx(&mut self) -> WasiCtxView<'_> {
+        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+    }
+}
+
+impl environment::Host for RankState {
+    fn get_environment(&mut self) -> wasmtime::Result<Vec<(String, String)>> {
+        Ok(self.shared.surroundings.environment.clone())
+    }
+
+    fn get_arguments(&mut self) -> wasmtime::Result<Vec<String>> {
+        Ok(self.code().argv.clone())
+    }
+
+    fn initial_cwd(&mut self) -> wasmtime::Result<Option<String>> {
+        Ok(self.shared.surroundings.working_directory.clone())
+    }
+}
+
+impl preopens::Host for RankState {
+    fn get_directories(&mut self) -> wasmtime::Result<Vec<(Resource<Descriptor>, String)>> {
+        let directories = self.shared.surroundings.directories.iter().cloned();
+        directories
+            .map(|(folder, name)| Ok((self.table.push(Descriptor::Dir(folder))?, name)))
+            .collect()
+    }
+}
+
+impl stdin::Host for RankState {
+    fn get_stdin(&mut self) -> wasmtime::Result<Resource<DynInputStream>> {
+        let stream: DynInputStream = match self.rank {
+            0 => Box::new(input::Reader(self.shared.clone())),
+            _ => Box::new(wasmtime_wasi::p2::pipe::ClosedInputStream),
+        };
+        Ok(self.table.push(stream)?)
+    }
+}
+
+impl RankState {
+    fn writer(&mut self, stream: Stream) -> wasmtime::Result<Resource<DynOutputStream>> {
+        let writer = output::Writer { shared: self.shared.clone(), rank: self.rank, stream };
+        Ok(self.table.push(Box::new(writer) as DynOutputStream)?)
+    }
+}
+
+impl stdout::Host for RankState {
+    fn get_stdout(&mut self) -> wasmtime::Result<Resource<DynOutputStream>> {
+        self.writer(Stream::Stdout)
+    }
+}
+
+impl stderr::Host for RankState {
+    fn get_stderr(&mut self) -> wasmtime::Result<Resource<DynOutputStream>> {
+        self.writer(Stream::Stderr)
+    }
+}

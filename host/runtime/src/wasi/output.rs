@@ -1,0 +1,94 @@
+//! The ranks' standard output and error.
+
+use std::io::{self, Write};
+use std::sync::Arc;
+
+use bytes::Bytes;
+use wasmpi_engine::Rank;
+use wasmpi_engine::console::{Sink, Stream};
+use wasmpi_engine::evidence::Cause;
+use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
+
+use crate::Output;
+use crate::running::{Shared, lock};
+
+/// What a shell reports for a process that SIGPIPE ended.
+const BROKEN_PIPE_EXIT_CODE: i32 = 141;
+
+const MAX_CAPTURED_BYTES: usize = 256 << 20;
+
+pub(super) struct Destination {
+    /// `None` once the output is closed, or has failed.
+    output: Option<Output>,
+    captured: [Vec<u8>; 2],
+    failure: Option<io::Error>,
+}
+
+impl Destination {
+    pub fn new(output: Output) -> Self {
+        Self { output: Some(output), captured: Default::default(), failure: None }
+    }
+
+    pub fn close(&mut self) -> [Vec<u8>; 2] {
+        self.output = None;
+        std::mem::take(&mut self.captured)
+    }
+}
+
+impl Sink for Destination {
+    fn write(&mut self, _: Rank, stream: Stream, bytes: &[u8]) {
+        let captured = &mut self.captured[stream as usize];
+        let written = match (self.output, stream) {
+            (None, _) => Ok(()),
+            (Some(Output::Capture), _) if captured.len() > MAX_CAPTURED_BYTES => {
+                Err(io::Error::other(format!(
+                    "it is past the limit of {} MiB",
+                    MAX_CAPTURED_BYTES >> 20
+                )))
+            }
+            (Some(Output::Capture), _) => captured.write_all(bytes),
+            (Some(Output::Inherit), Stream::Stdout) => {
+                let mut stdout = io::stdout().lock();
+                stdout.write_all(bytes).and_then(|()| stdout.flush())
+            }
+            (Some(Output::Inherit), Stream::Stderr) => io::stderr().write_all(bytes),
+        };
+        if let Err(error) = written {
+            (self.output, self.failure) = (None, Some(error));
+        }
+    }
+}
+
+/// One rank's end of one stream.
+pub(super) struct Writer {
+    pub shared: Arc<Shared>,
+    pub rank: Rank,
+    pub stream: Stream,
+}
+
+#[wasmtime_wasi::async_trait]
+impl Pollable for Writer {
+    async fn ready(&mut self) {}
+}
+
+impl OutputStream for Writer {
+    fn write(&mut self, bytes: Bytes) -> StreamResult<()> {
+        let mut console = lock(&self.shared.surroundings.console);
+        console.write(self.rank, self.stream, &bytes);
+        if let Some(error) = console.sink().failure.take() {
+            self.shared.job.end(match error.kind() {
+                io::ErrorKind::BrokenPipe => Cause::Stopped { exit_code: BROKEN_PIPE_EXIT_CODE },
+                _ => Cause::Host(format!("cannot write the program's output: {error}")),
+            });
+        }
+        Ok(())
+    }
+
+    fn flush(&mut self) -> StreamResult<()> {
+        Ok(())
+    }
+
+    fn check_write(&mut self) -> StreamResult<usize> {
+        Ok(1 << 20)
+    }
+}

@@ -1,0 +1,10 @@
+//! The tests that need wasmtime or the `wasmpi` command. They share one binary, which links slowly.
+
+mod attributes;
+mod collectives;
+mod diagnosis;
+mod fortran;
+mod hostile;
+mod runtime;
+mod table;
+mod toolchain;
