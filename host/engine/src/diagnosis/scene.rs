@@ -94,6 +94,15 @@ impl<'a> Scene<'a> {
                 elsewhere.insert(rank);
             }
         }
+        // A wait says little of itself, so show where its requests were started.
+        for &rank in &busy {
+            let origins = self.awaited(rank).filter_map(|pending| pending.note.origin());
+            for origin in origins {
+                if self.visit(rank).is_some_and(|visit| visit.place != origin.visit.place) {
+                    report.add(Label::on(rank, &origin.visit, "still pending").secondary());
+                }
+            }
+        }
         if elsewhere.count() > 0 {
             let count = counted(elsewhere.count(), "more rank");
             report.notes.push(format!("{count} at other places: {elsewhere}"));
