@@ -6,16 +6,39 @@ use anyhow::Result;
 use clap::ValueHint;
 use wasmpi_toolchain::{Language, Session, ToolFailed, Toolchain};
 
+use crate::show;
+
+/// What precedes the compiler's own help.
+const HELP: &str = "\
+wasmpi cc, c++ and fortran take what mpicc, mpicxx and mpifort take, and link a component.
+  wasmpi cc -O2 ring.c -o ring.wasm
+  --standalone        link a job of one rank, for any component host: wasmtime run ring.wasm
+  -show, --showme:*   print the command or the flags, and do nothing
+";
+
 #[derive(clap::Args)]
 #[command(disable_help_flag = true)]
 pub struct Args {
     /// Options and files
     #[arg(allow_hyphen_values = true, trailing_var_arg = true, value_hint = ValueHint::AnyPath)]
-    args: Vec<String>,
+    pub args: Vec<String>,
 }
 
 pub fn execute(language: Language, Args { args }: Args) -> Result<ExitCode> {
-    exit_code(Toolchain::open()?.compile(language, &args, &mut Session::inheriting()?))
+    let toolchain = Toolchain::open()?;
+    if let Some(question) = show::question(&args) {
+        let subcommand = match language {
+            Language::C => "cc",
+            Language::Cxx => "c++",
+            Language::Fortran => "fortran",
+        };
+        println!("{}", show::answer(question, subcommand, &args, toolchain.sdk())?);
+        return Ok(ExitCode::SUCCESS);
+    }
+    if args.iter().any(|arg| arg == "--help") {
+        println!("{HELP}");
+    }
+    exit_code(toolchain.compile(language, &args, &mut Session::inheriting()?))
 }
 
 pub fn execute_tool(name: &str, Args { args }: Args) -> Result<ExitCode> {

@@ -51,7 +51,7 @@ pub fn translate(wasmpi: &clap::Command, args: Vec<OsString>) -> Vec<OsString> {
             name => match IGNORED.iter().find(|(ignored, _)| *ignored == name) {
                 Some(&(_, values)) => args.by_ref().take(values).for_each(drop),
                 None => {
-                    let values = usize::from(takes_value(launcher, &text));
+                    let values = values_after(launcher, &text).unwrap_or(0);
                     translated.push(arg);
                     translated.extend(args.by_ref().take(values));
                 }
@@ -61,10 +61,12 @@ pub fn translate(wasmpi: &clap::Command, args: Vec<OsString>) -> Vec<OsString> {
     translated
 }
 
-/// Whether `flag` is an option of `command` whose value is the next argument.
-fn takes_value(command: &clap::Command, flag: &str) -> bool {
-    command.get_arguments().filter(|option| option.get_action().takes_values()).any(|option| {
-        option.get_long().is_some_and(|long| flag == format!("--{long}"))
-            || option.get_short().is_some_and(|short| flag == format!("-{short}"))
+/// If `arg` is one of `command`'s options, how many of the arguments after it are its values.
+pub fn values_after(command: &clap::Command, arg: &str) -> Option<usize> {
+    command.get_arguments().find_map(|option| {
+        let long = option.get_long().and_then(|long| arg.strip_prefix("--")?.strip_prefix(long));
+        let short = option.get_short().and_then(|short| arg.strip_prefix('-')?.strip_prefix(short));
+        let attached = long.filter(|rest| rest.is_empty() || rest.starts_with('=')).or(short)?;
+        Some(usize::from(attached.is_empty() && option.get_action().takes_values()))
     })
 }

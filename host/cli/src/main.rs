@@ -1,11 +1,16 @@
 //! The `wasmpi` command.
 
+mod cargo;
 mod compile;
+mod doctor;
 mod explore;
 mod launcher_flags;
 mod playground;
 mod run;
+mod shims;
+mod show;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -26,11 +31,15 @@ Examples:
   wasmpi cc -O2 ring.c -o ring.wasm       compile once...
   wasmpi run -n 1000 ring.wasm            ...and run anywhere
   wasmpi run -n 4 --check ring.wasm       look for faults that a run may hide
-  wasmpi explore -n 4 ring.wasm           try 100 schedules to find a race";
+  wasmpi explore -n 4 ring.wasm           try 100 schedules to find a race
+  wasmpi shims ~/wasmpi-bin               get mpicc and mpiexec, for Make and CMake
+  wasmpi cargo run -n 4                   run a Rust program that uses the mpi crate
+  wasmpi playground                       do it in the browser";
 
 #[derive(Subcommand)]
 enum Command {
     /// Run a component, or source files, on a number of ranks
+    #[command(version = env!("CARGO_PKG_VERSION"))]
     Run(run::Args),
     /// Run a program under many seeds, and stop at the first failure
     Explore(explore::Args),
@@ -41,12 +50,22 @@ enum Command {
     Cxx(compile::Args),
     /// Compile and link Fortran, as mpifort does
     Fortran(compile::Args),
+    /// Build, run or test a Rust program that uses the mpi crate
+    Cargo(cargo::Args),
+    #[command(hide = true, name = cargo::LINKER)]
+    LinkRust(compile::Args),
+    /// Write mpicc, mpiexec and their kin, and a CMake toolchain file, for existing projects
+    Shims(shims::Args),
     /// Make or change a static library, as ar does
     Ar(compile::Args),
     /// Index a static library, as ranlib does
     Ranlib(compile::Args),
     /// Serve the browser playground on this machine
     Playground(playground::Args),
+    /// Show what is installed, and how to mend what is not
+    Doctor,
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 fn main() -> ExitCode {
@@ -64,8 +83,19 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Cc(args) => compile::execute(Language::C, args),
         Command::Cxx(args) => compile::execute(Language::Cxx, args),
         Command::Fortran(args) => compile::execute(Language::Fortran, args),
+        Command::Cargo(args) => cargo::execute(args),
+        Command::LinkRust(args) => cargo::link(args),
+        Command::Shims(args) => shims::execute(args),
         Command::Ar(args) => compile::execute_tool("ar", args),
         Command::Ranlib(args) => compile::execute_tool("ranlib", args),
         Command::Playground(args) => playground::execute(args),
+        Command::Doctor => doctor::execute(),
+        Command::Completions { shell } => {
+            // Generated whole, since clap_complete panics on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "wasmpi", &mut script);
+            std::io::stdout().write_all(&script)?;
+            Ok(ExitCode::SUCCESS)
+        }
     }
 }

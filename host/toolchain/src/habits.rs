@@ -17,6 +17,8 @@ const IGNORED: &[&[&str]] = &[
     &["-fcf-protection*", "-fstack-clash-protection"],
     // The host's own C library, which the host's compiler searches anyway.
     &["-I/usr/include", "-L/usr/lib", "-L/usr/lib64", "-L/lib", "-L/lib64"],
+    // What Rust's `cc` crate adds under `wasmpi cargo`, where the C library is still preview 1's.
+    &["--target=wasm32-wasip2"],
     // The libraries of other MPIs.
     &["-lmpich", "-lmpicxx", "-lmpichcxx", "-lmpi_cxx"],
 ];

@@ -22,7 +22,9 @@ use wasmpi_cache::Cache;
 
 pub use component::ADAPTER;
 pub use flags::JSON as FLAGS_JSON;
+pub use fortran::find_compiler as find_fortran_compiler;
 use llvm::Llvm;
+pub use llvm::{Readiness, readiness};
 pub use llvm::package::{compiler_package, compiler_version};
 pub use program::{build_program, is_source};
 pub use session::{Session, ToolFailed};
@@ -69,6 +71,11 @@ impl Toolchain {
     /// Runs one of LLVM's tools: `ar`, `ranlib`, `nm`, `objcopy`, `objdump`, `strip`, `wasm-ld`.
     pub fn tool(&self, name: &str, args: &[String], session: &mut Session) -> Result<()> {
         self.llvm.run(name, args, session)
+    }
+
+    /// The folder with the headers and libraries of C and C++.
+    pub fn sysroot(&self) -> &Path {
+        self.llvm.sysroot()
     }
 
     /// The folder with `include/mpi.h` and `lib/libmpi.a`.

@@ -19,6 +19,23 @@ use process::{Capture, Process};
 const WASM_STACK: usize = 32 << 20;
 const THREAD_STACK: usize = WASM_STACK + (2 << 20);
 
+/// What remains to be done before the first compile.
+pub enum Readiness {
+    Ready,
+    NeedsPreparing,
+    NeedsFetching,
+}
+
+/// Looks at the user's cache and changes nothing. Fails if the compiler could not be fetched.
+pub fn readiness() -> Result<Readiness> {
+    let cache = Cache::open()?;
+    if !Package::is_at_hand(&cache) {
+        return package::find_npm().map(|_| Readiness::NeedsFetching);
+    }
+    let is_prepared = cache.has_module(&engine()?, &Package::key());
+    Ok(if is_prepared { Readiness::Ready } else { Readiness::NeedsPreparing })
+}
+
 /// LLVM, compiled for this machine.
 pub struct Llvm {
     program: InstancePre<Process>,

@@ -33,6 +33,11 @@ impl Package {
         cache.entry(SHELF, &Self::key(), unpack).map(Self)
     }
 
+    /// Whether it can be opened without the network.
+    pub fn is_at_hand(cache: &Cache) -> bool {
+        bundled().is_some() || cache.find(SHELF, &Self::key()).is_some()
+    }
+
     pub fn key() -> Key {
         Key::of(&FLAGS.blake3)
     }
@@ -69,22 +74,29 @@ fn unpack(folder: &Path) -> Result<()> {
 }
 
 /// The package's archive, if this executable came with it.
-pub fn bundled() -> Option<PathBuf> {
+fn bundled() -> Option<PathBuf> {
     let executable = std::env::current_exe().ok()?.canonicalize().ok()?;
     Some(executable.parent()?.join(BUNDLED)).filter(|path| path.is_file())
 }
 
+pub fn find_npm() -> Result<PathBuf> {
+    which::which("npm").ok().context(
+        "the compiler is fetched once with npm, which is missing; install Node.js with npm, or use \
+         wasmpi's release archive, which includes the compiler",
+    )
+}
+
 /// Fetches through npm, which knows the user's registry, proxy and credentials.
 fn download() -> Result<Vec<u8>> {
-    let package = compiler_version();
+    let (npm, package) = (find_npm()?, compiler_version());
     let _progress = progress::show(&format!("fetching the compiler, {package} (27 MB, once)"));
     let folder = tempfile::tempdir()?;
-    let output = Command::new("npm")
+    let output = Command::new(npm)
         .args(["pack", "--loglevel=error", "--prefer-offline", &package])
         .current_dir(folder.path())
         .stdin(Stdio::null())
         .output()
-        .context("cannot run npm, which fetches the compiler once; install Node.js with npm")?;
+        .context("cannot run npm")?;
     ensure!(
         output.status.success(),
         "npm could not fetch {package}:\n{}",

@@ -1,0 +1,70 @@
+//! `wasmpi shims`: the commands that build files expect of an MPI, each a script that calls wasmpi.
+
+use std::fs;
+use std::io::Write;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, Result};
+use wasmpi_toolchain::Toolchain;
+
+/// Each command, and the subcommand that it stands for.
+const SHIMS: [(&str, &str); 10] = [
+    ("mpicc", "cc"),
+    ("mpicxx", "c++"),
+    ("mpic++", "c++"),
+    ("mpifort", "fortran"),
+    ("mpif90", "fortran"),
+    ("mpif77", "fortran"),
+    ("mpiexec", "run"),
+    ("mpirun", "run"),
+    ("ar", "ar"),
+    ("ranlib", "ranlib"),
+];
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Where to write them
+    #[arg(value_name = "DIR")]
+    folder: PathBuf,
+}
+
+pub fn execute(Args { folder }: Args) -> Result<ExitCode> {
+    // Prepared now, the compiler does not hold up a build system's first probe, unseen.
+    let toolchain = Toolchain::open()?;
+    let folder = std::path::absolute(folder)?;
+    write_all(&folder, &toolchain).with_context(|| format!("cannot write to {}", folder.display()))?;
+
+    let folder = quote(&folder)?;
+    println!("Wrote mpicc, mpicxx, mpifort, mpiexec and their kin. To use them:\n");
+    println!("  export PATH={folder}:\"$PATH\"");
+    println!("  make CC=mpicc");
+    println!("  cmake -B build --toolchain {folder}/toolchain.cmake");
+    Ok(ExitCode::SUCCESS)
+}
+
+fn write_all(folder: &Path, toolchain: &Toolchain) -> Result<()> {
+    fs::create_dir_all(folder)?;
+    for (name, subcommand) in SHIMS {
+        write(folder, name, subcommand)?;
+    }
+    let cmake = include_str!("toolchain.cmake")
+        .replace("@SYSROOT@", &toolchain.sysroot().to_string_lossy());
+    Ok(fs::write(folder.join("toolchain.cmake"), cmake)?)
+}
+
+/// Writes the script `folder/name`, which runs this executable's `subcommand`.
+pub fn write(folder: &Path, name: &str, subcommand: &str) -> Result<()> {
+    // Renamed into place, since what is there may be a link to another MPI's command.
+    let mut script =
+        tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o777)).tempfile_in(folder)?;
+    writeln!(script, "#!/bin/sh\nexec {} {subcommand} \"$@\"", quote(&std::env::current_exe()?)?)?;
+    script.persist(folder.join(name))?;
+    Ok(())
+}
+
+/// `path` as one word of a shell command.
+pub fn quote(path: &Path) -> Result<String> {
+    Ok(shlex::try_quote(&path.to_string_lossy())?.into_owned())
+}
