@@ -1,4 +1,9 @@
 /* Linux's clocks. A rank's processor time is taken to be its elapsed time. */
+#ifndef WASMPI_TIME_H
+/* The plain name serves calls made without this header: see undeclared_time.c. */
+#pragma redefine_extname time __wasmpi_time
+#endif
+
 #include_next <time.h>
 
 #ifndef WASMPI_TIME_H

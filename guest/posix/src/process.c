@@ -30,9 +30,6 @@ WEAK int gethostname(char *name, size_t size) {
   return strlcpy(name, "wasmpi", size) < size ? 0 : fail(ENAMETOOLONG);
 }
 
-// Every rank keeps UTC.
-WEAK void tzset(void) {}
-
 WEAK pid_t fork(void) { return fail(ENOSYS); }
 WEAK pid_t vfork(void) { return fail(ENOSYS); }
 WEAK int execl(const char *path, const char *arg, ...) { return fail(ENOSYS); }
