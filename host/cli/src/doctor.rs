@@ -4,7 +4,7 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use wasmpi_cache::{Cache, FOLDER_VARIABLE};
-use wasmpi_toolchain::{Readiness, compiler_version, find_fortran_compiler, readiness};
+use wasmpi_toolchain::{Readiness, compiler_version, readiness};
 
 use crate::cargo;
 
@@ -15,10 +15,9 @@ pub fn execute() -> Result<ExitCode> {
 
     let required = [("cache", check_cache()), ("C and C++", check_compiler())];
     let optional = [
-        ("Fortran", find_fortran_compiler().map(|flang| flang.display().to_string())),
         ("Rust", check_rust()),
     ];
-    for (checks, absent) in [(&required, "BROKEN"), (&optional, "missing")] {
+    for (checks, absent) in [(&required[..], "BROKEN"), (&optional[..], "missing")] {
         for (name, outcome) in checks {
             match outcome {
                 Ok(state) => println!("{name:10} {:8} {state}", "ok"),

@@ -22,7 +22,6 @@ use wasmpi_cache::Cache;
 
 pub use component::ADAPTER;
 pub use flags::JSON as FLAGS_JSON;
-pub use fortran::find_compiler as find_fortran_compiler;
 use llvm::Llvm;
 pub use llvm::{Readiness, readiness};
 pub use llvm::package::{compiler_package, compiler_version};

@@ -1,0 +1,49 @@
+use wasmpi_tests::{ran, wasmpi_path};
+
+use super::{Workspace, assert_fails_saying, succeeded};
+
+#[test]
+fn other_launchers_flags_work_and_a_programs_own_are_left_alone() {
+    let work = Workspace::new();
+    let body = r#"int *number, found;
+        MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &number, &found);
+        printf("%d %s %s\n", *number, getenv("A"), argv[argc - 1]);"#;
+    work.write_program("main.c", "#include <stdlib.h>", body);
+    let flags = "--oversubscribe --mca btl self --threads 1 -genv A b --bind-to core";
+    let output = work.wasmpi(&format!("run {flags} -np 1 main.c -np : -np 2 main.c --mca")).stdout;
+    let mut lines: Vec<_> = output.lines().collect();
+    lines.sort_unstable();
+    assert_eq!(lines, ["0 b -np", "1 b --mca", "1 b --mca"]);
+}
+
+#[test]
+fn doctor_passes_a_working_installation() {
+    let work = Workspace::new();
+    work.wasmpi("cc --version");
+    let report = work.wasmpi("doctor").stdout;
+    assert!(report.contains(", ready"), "{report}");
+}
+
+#[test]
+fn without_npm_or_a_cache_the_remedy_is_named() {
+    let work = Workspace::new();
+    work.write("file", "");
+    for (cache, remedy) in [("cache", "install Node.js"), ("file/cache", "WASMPI_CACHE_DIR")] {
+        let run = |args: [&str; 1]| {
+            let mut wasmpi = work.command(wasmpi_path());
+            ran(wasmpi.args(args).env("PATH", "").env("WASMPI_CACHE_DIR", work.path(cache)))
+        };
+        assert_fails_saying(&run(["cc"]), &[remedy]);
+        let doctor = run(["doctor"]);
+        assert!(doctor.code == 1 && doctor.stdout.contains(remedy), "{doctor:#?}");
+    }
+}
+
+#[test]
+fn bash_completes_a_subcommands_options() {
+    let work = Workspace::new();
+    work.write("script", &work.wasmpi("completions bash").stdout);
+    let complete = "source ./script; COMP_WORDS=(wasmpi run --tag); COMP_CWORD=2; \
+                    _wasmpi wasmpi --tag run; echo $COMPREPLY";
+    assert_eq!(succeeded(ran(work.command("bash").args(["-c", complete]))).stdout, "--tag-output\n");
+}
