@@ -14,9 +14,7 @@ pub fn execute() -> Result<ExitCode> {
     println!("wasmpi {} at {}, {cores} cores\n", env!("CARGO_PKG_VERSION"), executable.display());
 
     let required = [("cache", check_cache()), ("C and C++", check_compiler())];
-    let optional = [
-        ("Rust", check_rust()),
-    ];
+    let optional = [("Rust", check_rust())];
     for (checks, absent) in [(&required[..], "BROKEN"), (&optional[..], "missing")] {
         for (name, outcome) in checks {
             match outcome {
@@ -32,9 +30,14 @@ pub fn execute() -> Result<ExitCode> {
 fn check_cache() -> Result<String> {
     let cache = Cache::open()?;
     let folder = cache.root();
-    std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).with_context(|| {
-        format!("set {FOLDER_VARIABLE} to a folder that you can write to, unlike {}", folder.display())
-    })?;
+    std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder)).with_context(
+        || {
+            format!(
+                "set {FOLDER_VARIABLE} to a folder that you can write to, unlike {}",
+                folder.display()
+            )
+        },
+    )?;
     Ok(format!("{}; it repairs itself, and is safe to delete", folder.display()))
 }
 

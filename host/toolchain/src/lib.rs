@@ -23,8 +23,8 @@ use wasmpi_cache::Cache;
 pub use component::ADAPTER;
 pub use flags::JSON as FLAGS_JSON;
 use llvm::Llvm;
-pub use llvm::{Readiness, readiness};
 pub use llvm::package::{compiler_package, compiler_version};
+pub use llvm::{Readiness, readiness};
 pub use program::{build_program, is_source};
 pub use session::{Session, ToolFailed};
 

@@ -20,7 +20,9 @@ const TARGET: &str = "wasm32-wasip2";
 pub const LINKER: &str = "link-rust";
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  wasmpi cargo build --release\n  wasmpi cargo run -n 4 --check -- ARGS")]
+#[command(
+    after_help = "Examples:\n  wasmpi cargo build --release\n  wasmpi cargo run -n 4 --check -- ARGS"
+)]
 pub struct Args {
     /// A cargo command and its options, among which may be the options of `wasmpi run`
     #[arg(required = true, allow_hyphen_values = true, trailing_var_arg = true)]

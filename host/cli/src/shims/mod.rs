@@ -34,7 +34,8 @@ pub fn execute(Args { folder }: Args) -> Result<ExitCode> {
     // Prepared now, the compiler does not hold up a build system's first probe, unseen.
     let toolchain = Toolchain::open()?;
     let folder = std::path::absolute(folder)?;
-    write_all(&folder, &toolchain).with_context(|| format!("cannot write to {}", folder.display()))?;
+    write_all(&folder, &toolchain)
+        .with_context(|| format!("cannot write to {}", folder.display()))?;
 
     let folder = quote(&folder)?;
     println!("Wrote mpicc, mpicxx, mpifort, mpiexec and their kin. To use them:\n");
@@ -57,8 +58,9 @@ fn write_all(folder: &Path, toolchain: &Toolchain) -> Result<()> {
 /// Writes the script `folder/name`, which runs this executable's `subcommand`.
 pub fn write(folder: &Path, name: &str, subcommand: &str) -> Result<()> {
     // Renamed into place, since what is there may be a link to another MPI's command.
-    let mut script =
-        tempfile::Builder::new().permissions(PermissionsExt::from_mode(0o777)).tempfile_in(folder)?;
+    let mut script = tempfile::Builder::new()
+        .permissions(PermissionsExt::from_mode(0o777))
+        .tempfile_in(folder)?;
     writeln!(script, "#!/bin/sh\nexec {} {subcommand} \"$@\"", quote(&std::env::current_exe()?)?)?;
     script.persist(folder.join(name))?;
     Ok(())

@@ -37,7 +37,10 @@ impl Counted {
 }
 
 fn backdate(path: &Path, hours: u64) {
-    File::open(path).unwrap().set_modified(SystemTime::now() - Duration::from_hours(hours)).unwrap();
+    File::open(path)
+        .unwrap()
+        .set_modified(SystemTime::now() - Duration::from_hours(hours))
+        .unwrap();
 }
 
 #[test]
@@ -55,7 +58,10 @@ fn many_users_at_once_make_an_entry_once() {
 fn a_damaged_entry_is_made_again() {
     let damages: [fn(&Path) -> std::io::Result<()>; 6] = [
         |entry| fs::write(entry.join("inner/file"), "who"),
-        |entry| fs::write(entry.join("inner/file"), "WHOLE").map(|()| backdate(&entry.join("inner/file"), 1)),
+        |entry| {
+            fs::write(entry.join("inner/file"), "WHOLE")
+                .map(|()| backdate(&entry.join("inner/file"), 1))
+        },
         |entry| fs::remove_dir_all(entry.join("inner")),
         |entry| fs::write(entry.join(".manifest"), ""),
         |entry| fs::remove_dir_all(entry).and_then(|()| fs::write(entry, "not a folder")),
@@ -107,7 +113,8 @@ fn native_code_is_compiled_once_for_each_engine_setting() {
     let Counted { cache, _folder, .. } = Counted::new();
     let mut compilations = 0;
     for interruptible in [false, true, false, true] {
-        let engine = Engine::new(wasmtime::Config::new().epoch_interruption(interruptible)).unwrap();
+        let engine =
+            Engine::new(wasmtime::Config::new().epoch_interruption(interruptible)).unwrap();
         let module = cache.module(&engine, &Key::of("module"), || {
             compilations += 1;
             Ok(wat::parse_str(r#"(module (func (export "f")))"#)?)

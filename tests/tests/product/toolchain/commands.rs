@@ -45,5 +45,8 @@ fn bash_completes_a_subcommands_options() {
     work.write("script", &work.wasmpi("completions bash").stdout);
     let complete = "source ./script; COMP_WORDS=(wasmpi run --tag); COMP_CWORD=2; \
                     _wasmpi wasmpi --tag run; echo $COMPREPLY";
-    assert_eq!(succeeded(ran(work.command("bash").args(["-c", complete]))).stdout, "--tag-output\n");
+    assert_eq!(
+        succeeded(ran(work.command("bash").args(["-c", complete]))).stdout,
+        "--tag-output\n"
+    );
 }

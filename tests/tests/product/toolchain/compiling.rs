@@ -8,7 +8,9 @@ use super::{Workspace, assert_fails_saying, succeeded};
 #[test]
 fn objects_archives_and_headers_link_from_anywhere() {
     let (work, elsewhere) = (Workspace::new(), Workspace::new());
-    elsewhere.write("include/part.h", "int part(void);").write("part.c", "int part(void) { return PART; }");
+    elsewhere
+        .write("include/part.h", "int part(void);")
+        .write("part.c", "int part(void) { return PART; }");
     elsewhere.wasmpi("cc -c -DPART=42 part.c");
     elsewhere.wasmpi("ar rcs libpart.a part.o");
     std::os::unix::fs::symlink(elsewhere.path(""), work.path("link")).unwrap();
@@ -33,7 +35,11 @@ fn simd_and_line_tables_are_on_by_default() {
 #[test]
 fn a_wrong_command_or_program_is_named_and_leaves_no_output() {
     let work = Workspace::new();
-    work.write_program("wrong.c", "", "int x = ;").write_program("lacking.c", "void absent(void);", "absent();");
+    work.write_program("wrong.c", "", "int x = ;").write_program(
+        "lacking.c",
+        "void absent(void);",
+        "absent();",
+    );
     work.write("empty.c", "").write("text.o", "text");
     for (args, words) in [
         ("wrong.c", "wrong.c:4:9: error: expected expression"),
@@ -95,7 +101,8 @@ fn the_command_that_show_prints_builds_the_program() {
     succeeded(ran(work.command("sh").args(["-c", &command])));
     assert_eq!(work.wasmpi("run -n 1 a.out").stdout, "good day\n");
 
-    let find = r#"eval "ls $("$0" cc --showme:incdirs)/mpi.h $("$0" c++ --showme:libdirs)/libmpi.a""#;
+    let find =
+        r#"eval "ls $("$0" cc --showme:incdirs)/mpi.h $("$0" c++ --showme:libdirs)/libmpi.a""#;
     succeeded(ran(work.command("sh").args(["-c", find]).arg(wasmpi_path())));
     assert_fails_saying(&work.try_wasmpi("cc --showme:colour"), &["--showme:colour is unknown"]);
 }

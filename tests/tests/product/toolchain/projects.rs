@@ -9,7 +9,11 @@ use super::{Workspace, succeeded};
 /// A copy of the project `name`, with shims in `bin/`.
 fn checkout(name: &str) -> Workspace {
     let work = Workspace::new();
-    succeeded(ran(work.command("cp").arg("-R").arg(repository(&format!("tests/projects/{name}/."))).arg(".")));
+    succeeded(ran(work
+        .command("cp")
+        .arg("-R")
+        .arg(repository(&format!("tests/projects/{name}/.")))
+        .arg(".")));
     work.wasmpi("shims bin");
     work
 }
@@ -50,5 +54,9 @@ fn cargo_runs_a_program_written_for_the_mpi_crate() {
     succeeded(cargo("cargo build --locked"));
     assert_eq!(succeeded(cargo("cargo run -n 4 --locked")).stdout, "sum 6, 2 labels dropped\n");
     let failed = cargo("cargo run -np 1 -- 7");
-    assert_eq!((failed.code, failed.stdout.as_str()), (7, "sum 0, 2 labels dropped\n"), "{failed:#?}");
+    assert_eq!(
+        (failed.code, failed.stdout.as_str()),
+        (7, "sum 0, 2 labels dropped\n"),
+        "{failed:#?}"
+    );
 }
