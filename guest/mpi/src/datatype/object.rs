@@ -150,6 +150,10 @@ impl Datatype {
         self.handle.get()
     }
 
+    pub fn is_predefined(&self) -> bool {
+        self.permanent
+    }
+
     pub(super) fn parts(&self) -> &[Rc<Datatype>] {
         self.recipe.as_ref().map_or(&[], |recipe| &recipe.parts)
     }

@@ -20,17 +20,24 @@ const REALS: [(i32, i32, u32, u32); 4] = [
     (33, 4931, MPI_REAL16, MPI_COMPLEX32),
 ];
 
-/// The datatypes made so far, by combiner and arguments: the same call gives the same handle.
-static MADE: Global<RefCell<Vec<(i32, Vec<i32>, DatatypeHandle)>>> =
-    Global(RefCell::new(Vec::new()));
+struct Made {
+    combiner: i32,
+    arguments: Vec<i32>,
+    handle: DatatypeHandle,
+}
+
+/// The same call must give the same handle.
+static MADE: Global<RefCell<Vec<Made>>> = Global(RefCell::new(Vec::new()));
 
 fn parameterized(combiner: i32, arguments: &[i32], like: u32) -> Result<DatatypeHandle> {
     let mut made = MADE.borrow_mut();
-    if let Some(found) = made.iter().find(|made| made.0 == combiner && made.1 == arguments) {
-        return Ok(found.2);
+    if let Some(found) =
+        made.iter().find(|made| made.combiner == combiner && made.arguments == arguments)
+    {
+        return Ok(found.handle);
     }
     let handle = Datatype::unnamed(combiner, arguments, DatatypeHandle(like))?.handle();
-    made.push((combiner, arguments.to_vec(), handle));
+    made.push(Made { combiner, arguments: arguments.to_vec(), handle });
     Ok(handle)
 }
 

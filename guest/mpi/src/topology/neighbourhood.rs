@@ -1,0 +1,130 @@
+//! The collectives in which each rank exchanges blocks with its neighbours in a topology.
+
+use super::distributed::DistributedGraph;
+use super::find;
+use super::graph::Graph;
+use super::grid::Grid;
+use crate::collective::{Blocks, Peer, Schedule, Spread};
+use crate::prelude::*;
+
+enum Sending {
+    /// One block, to every neighbour.
+    Same(i64, DatatypeHandle),
+    Each(Spread),
+}
+
+fn exchange(
+    (sendbuf, sending): (Buffer, Sending),
+    (recvbuf, receiving): (Buffer, Spread),
+    comm: CommHandle,
+    form: Form,
+) -> Result {
+    let comm = comm.get()?;
+    // In a grid, what is sent to the rank before comes from the rank after. Where those are one
+    // rank, its two messages keep their order, so the two receives must trade places.
+    let (sources, destinations, swap) = if let Some(grid) = find::<Grid>(&comm) {
+        (grid.neighbours(comm.rank), grid.neighbours(comm.rank), 1)
+    } else if let Some(graph) = find::<Graph>(&comm) {
+        (graph.neighbours(comm.rank).to_vec(), graph.neighbours(comm.rank).to_vec(), 0)
+    } else if let Some(graph) = find::<DistributedGraph>(&comm) {
+        (graph.sources.ranks.clone(), graph.destinations.ranks.clone(), 0)
+    } else {
+        return Err(error!(MPI_ERR_TOPOLOGY, "the communicator has no topology"));
+    };
+    let incoming = receiving.blocks(recvbuf, sources.len() as u32)?;
+    let (outgoing, stride): (Blocks, u32) = match sending {
+        // A rank without neighbours sends nothing, and may give no buffer.
+        Sending::Same(count, datatype) => {
+            (Blocks::equal(sendbuf, count, datatype, u32::from(!destinations.is_empty()))?, 0)
+        }
+        Sending::Each(spread) => (spread.blocks(sendbuf, destinations.len() as u32)?, 1),
+    };
+    let mut schedule = Schedule::new(comm);
+    let peer = |rank: i32| (rank != MPI_PROC_NULL).then_some(Peer::Any(rank as u32));
+    for slot in (0..sources.len() as u32).map(|slot| slot ^ swap) {
+        if let Some(source) = peer(sources[slot as usize]) {
+            schedule.receive_block(source, &incoming.get(slot))?;
+        }
+    }
+    for (slot, destination) in (0..).zip(destinations) {
+        if let Some(destination) = peer(destination) {
+            schedule.send_block(destination, &outgoing.get(slot * stride))?;
+        }
+    }
+    schedule.run(form)
+}
+
+pub fn neighbor_allgather(
+    sendbuf: Buffer,
+    sendcount: i64,
+    sendtype: DatatypeHandle,
+    recvbuf: Buffer,
+    recvcount: i64,
+    recvtype: DatatypeHandle,
+    comm: CommHandle,
+    form: Form,
+) -> Result {
+    let receiving = (recvbuf, Spread::Equal(recvcount, recvtype));
+    exchange((sendbuf, Sending::Same(sendcount, sendtype)), receiving, comm, form)
+}
+
+pub fn neighbor_allgatherv(
+    sendbuf: Buffer,
+    sendcount: i64,
+    sendtype: DatatypeHandle,
+    recvbuf: Buffer,
+    recvcounts: Counts,
+    displs: Array<i32>,
+    recvtype: DatatypeHandle,
+    comm: CommHandle,
+    form: Form,
+) -> Result {
+    let receiving = (recvbuf, Spread::Varied(recvcounts, displs, recvtype));
+    exchange((sendbuf, Sending::Same(sendcount, sendtype)), receiving, comm, form)
+}
+
+pub fn neighbor_alltoall(
+    sendbuf: Buffer,
+    sendcount: i64,
+    sendtype: DatatypeHandle,
+    recvbuf: Buffer,
+    recvcount: i64,
+    recvtype: DatatypeHandle,
+    comm: CommHandle,
+    form: Form,
+) -> Result {
+    let sending = (sendbuf, Sending::Each(Spread::Equal(sendcount, sendtype)));
+    exchange(sending, (recvbuf, Spread::Equal(recvcount, recvtype)), comm, form)
+}
+
+pub fn neighbor_alltoallv(
+    sendbuf: Buffer,
+    sendcounts: Counts,
+    sdispls: Array<i32>,
+    sendtype: DatatypeHandle,
+    recvbuf: Buffer,
+    recvcounts: Counts,
+    rdispls: Array<i32>,
+    recvtype: DatatypeHandle,
+    comm: CommHandle,
+    form: Form,
+) -> Result {
+    let sending = (sendbuf, Sending::Each(Spread::Varied(sendcounts, sdispls, sendtype)));
+    exchange(sending, (recvbuf, Spread::Varied(recvcounts, rdispls, recvtype)), comm, form)
+}
+
+pub fn neighbor_alltoallw(
+    sendbuf: Buffer,
+    sendcounts: Counts,
+    sdispls: Array<i32>,
+    sendtypes: Array<DatatypeHandle>,
+    recvbuf: Buffer,
+    recvcounts: Counts,
+    rdispls: Array<i32>,
+    recvtypes: Array<DatatypeHandle>,
+    comm: CommHandle,
+    form: Form,
+) -> Result {
+    let sending = (sendbuf, Sending::Each(Spread::Typed(sendcounts, sdispls, sendtypes)));
+    exchange(sending, (recvbuf, Spread::Typed(recvcounts, rdispls, recvtypes)), comm, form)
+}
