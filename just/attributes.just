@@ -16,7 +16,7 @@ install-wasmtime:
     cargo install wasmtime-cli --version '^48' --locked --root "{{ tools }}" --debug \
         --config profile.dev.debug=false --config profile.dev.debug-assertions=false \
         --config profile.dev.incremental=false \
-        --no-default-features --features run,cranelift,component-model,parallel-compilation
+        --no-default-features --features run,compile,cranelift,component-model,parallel-compilation
 
 [private]
 [working-directory("host/composer")]

@@ -1,4 +1,7 @@
 //! `registry.wasm`: the engine's registry for one rank, exported as `wasmpi:mpi/registry`.
+//!
+//! It is a plain library, which the build also links as a module, because `guest/standalone` brings
+//! the same exports into a program.
 
 #[allow(unsafe_code, clippy::undocumented_unsafe_blocks, reason = "generated ABI glue")]
 mod bindings {

@@ -18,7 +18,6 @@ pub mod procedures;
 use wasmpi_attributes::Attributes;
 
 pub use language::Language;
-pub use predefined::Predefined;
 
 use crate::prelude::*;
 

@@ -3,28 +3,13 @@
 use super::{Language, checks};
 use crate::prelude::*;
 
-/// The value of a predefined key. What it points to lives as long as its object.
-#[derive(Clone, Copy)]
-pub enum Predefined {
-    /// Every language reads the address itself.
-    Address(u32),
-    Int(*const i32),
-    Aint(*const isize),
+/// What a program reads where C reads `address`. All but a window's base point to an integer.
+pub(super) fn word(language: Language, keyval: i32, address: u32) -> u32 {
+    if language == Language::C || keyval == MPI_WIN_BASE { address } else { Out::peek(address) }
 }
 
-impl Predefined {
-    /// What a program reads: in C the pointer, in Fortran the integer.
-    pub(super) fn word(self, language: Language) -> u32 {
-        let address = match self {
-            Predefined::Address(address) => return address,
-            Predefined::Int(integer) => integer.expose_provenance() as u32,
-            Predefined::Aint(integer) => integer.expose_provenance() as u32,
-        };
-        if language == Language::C { address } else { Out::peek(address) }
-    }
-}
-
-pub(super) fn of_communicator(comm: CommHandle, keyval: i32) -> Option<Predefined> {
+/// The address of the value of `keyval`, if it is a predefined key of communicators.
+pub(super) fn of_communicator(comm: CommHandle, keyval: i32) -> Option<u32> {
     const KEYS: usize = (MPI_UNIVERSE_SIZE - MPI_TAG_UB + 1) as usize;
     static VALUES: Global<[Cell<i32>; KEYS]> = Global([const { Cell::new(0) }; KEYS]);
 
@@ -45,5 +30,5 @@ pub(super) fn of_communicator(comm: CommHandle, keyval: i32) -> Option<Predefine
     }
     let cell = &VALUES[(keyval - MPI_TAG_UB) as usize];
     cell.set(value);
-    Some(Predefined::Int(cell.as_ptr()))
+    Some(address_of(cell))
 }

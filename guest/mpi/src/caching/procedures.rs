@@ -4,8 +4,7 @@ use wasmpi_attributes::{CopyRule, Definition, Keyval, Kind, Object};
 
 use super::callbacks::finish;
 use super::language::{self, Language};
-use super::predefined::{self, Predefined};
-use super::{ATTRIBUTES, checks};
+use super::{ATTRIBUTES, checks, predefined};
 use crate::prelude::*;
 
 /// A handle of an object that can have attributes.
@@ -15,8 +14,8 @@ pub trait Holder: Handle {
     /// Fails unless the handle is valid.
     fn check(self) -> Result;
 
-    /// The value of `keyval`, if it is a predefined key of this kind of object.
-    fn predefined(self, _keyval: i32) -> Result<Option<Predefined>> {
+    /// What C reads for `keyval`, if it is a predefined key of this kind of object.
+    fn predefined(self, _keyval: i32) -> Result<Option<u32>> {
         Ok(None)
     }
 
@@ -34,7 +33,7 @@ impl Holder for CommHandle {
         self.get().map(drop)
     }
 
-    fn predefined(self, keyval: i32) -> Result<Option<Predefined>> {
+    fn predefined(self, keyval: i32) -> Result<Option<u32>> {
         Ok(predefined::of_communicator(self, keyval))
     }
 }
@@ -43,7 +42,11 @@ impl Holder for WinHandle {
     const HOLDS: Kind = Kind::Window;
 
     fn check(self) -> Result {
-        self.target().map(drop).ok_or_else(|| crate::base::handle::invalid(Self::KIND, self.0))
+        self.get().map(drop)
+    }
+
+    fn predefined(self, keyval: i32) -> Result<Option<u32>> {
+        Ok(self.get()?.predefined_attribute(keyval))
     }
 }
 
@@ -125,8 +128,8 @@ fn look_up(
     object: Object,
     keyval: i32,
 ) -> Result<Option<u32>> {
-    if let Some(predefined) = holder.predefined(keyval)? {
-        return Ok(Some(predefined.word(language)));
+    if let Some(address) = holder.predefined(keyval)? {
+        return Ok(Some(predefined::word(language, keyval, address)));
     }
     let keyval = keyval as Keyval;
     let found = ATTRIBUTES.borrow_mut().get(object, keyval);
