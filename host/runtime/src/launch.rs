@@ -28,6 +28,8 @@ pub enum Input {
     Bytes(Vec<u8>),
     /// This process's own, read only when rank 0 asks.
     Inherit,
+    /// This process's own, read to its end when a job first asks, and given whole to every job.
+    Repeated,
 }
 
 /// Where the ranks' output goes.

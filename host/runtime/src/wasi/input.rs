@@ -2,7 +2,7 @@
 //! the shell loop around it.
 
 use std::io::{ErrorKind, Read};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use bytes::Bytes;
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
@@ -13,6 +13,13 @@ use crate::running::{Shared, lock};
 
 const CHUNK: usize = 64 << 10;
 
+/// What [`Input::Repeated`] gives. An error ends it, as it ends any input.
+static WHOLE_INPUT: LazyLock<Bytes> = LazyLock::new(|| {
+    let mut bytes = Vec::new();
+    std::io::stdin().read_to_end(&mut bytes).ok();
+    bytes.into()
+});
+
 pub(super) struct Source(Mutex<State>);
 
 #[derive(Default)]
@@ -21,19 +28,25 @@ struct State {
     ended: bool,
     /// A thread is waiting for the next chunk.
     fetching: bool,
+    repeated: bool,
 }
 
 impl Source {
     pub fn new(input: &Input) -> Self {
         Self(Mutex::new(match input {
             Input::Bytes(bytes) => {
-                State { unread: bytes.clone().into(), ended: true, fetching: false }
+                State { unread: bytes.clone().into(), ended: true, ..State::default() }
             }
             Input::Inherit => State::default(),
+            Input::Repeated => State { repeated: true, ..State::default() },
         }))
     }
 
     fn fetch(&self) {
+        if lock(&self.0).repeated {
+            let unread = WHOLE_INPUT.clone();
+            return *lock(&self.0) = State { unread, ended: true, ..State::default() };
+        }
         let mut chunk = vec![0; CHUNK];
         let result = std::io::stdin().read(&mut chunk);
         let mut state = lock(&self.0);
