@@ -7,6 +7,9 @@ use crate::prelude::*;
 #[derive(Clone, Default)]
 pub struct Info(Vec<(Vec<u8>, Vec<u8>)>);
 
+/// The hint that says from where the memory of buffers may come.
+pub(crate) const MEMORY_KINDS: (&str, &str) = ("mpi_memory_alloc_kinds", "mpi,system");
+
 static INFOS: Table<InfoHandle, Info> = Table::new();
 
 impl Info {
@@ -32,6 +35,18 @@ impl Info {
             Some(index) => self.0[index].1 = value,
             None => self.0.push((key, value)),
         }
+    }
+
+    /// Copies those of the `keys` that `given` has.
+    pub fn adopt(&mut self, given: &Info, keys: impl Iterator<Item = &'static str>) {
+        keys.filter_map(|key| Some((key, given.get(key)?))).for_each(|(key, value)| self.set(key, value));
+    }
+
+    /// The alignment that the hints ask of memory which MPI allocates, or 1.
+    pub fn alignment(&self) -> u32 {
+        let hint = self.get("mpi_minimum_memory_alignment");
+        let number = hint.and_then(|hint| str::from_utf8(hint).ok()?.parse().ok());
+        number.filter(|number: &u32| number.is_power_of_two()).unwrap_or(1)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (&[u8], &[u8])> {

@@ -1,9 +1,10 @@
 //! The start of a collective call, and the library's own messages within one.
 
-use transport::{Completion, Exchange, Meeting, Outcome, Pattern, SendMode};
+use transport::{Completion, Exchange, Meeting, Outcome, Pattern};
 
-use super::comm::derive_context;
-use super::operation::Envelope;
+use super::comm::Purpose;
+use super::link::Link;
+use crate::edge::memory::with_capacity;
 use crate::prelude::*;
 
 /// The root of a collective that has none.
@@ -133,31 +134,28 @@ impl Channel {
         if self.local { &self.comm.group } else { self.comm.peers() }
     }
 
-    fn tag(&self) -> i32 {
-        self.sequence as i32 & i32::MAX
+    pub fn link(&self, rank: u32) -> Link {
+        let (context, tag) = (self.comm.context | 1, self.sequence as i32 & i32::MAX);
+        Link { context, peer: self.peers().member(rank), label: self.comm.rank, tag }
     }
 
     pub fn send(&self, rank: u32, data: Span) -> Operation {
-        progress::take_turn();
-        let (context, destination) = (self.comm.context | 1, self.peers().member(rank));
-        let envelope = Envelope { context, destination, label: self.comm.rank, tag: self.tag() };
-        Operation::send(envelope, data, SendMode::Standard)
+        self.link(rank).send(data)
     }
 
     /// The completion's `length` is the message's, which may be more or less than the buffer's.
     pub fn receive(&self, rank: u32, buffer: Span) -> Operation {
-        self.receive_matching(self.peers().member(rank) as i32, buffer)
+        self.link(rank).receive(buffer)
     }
 
     /// Receives from any rank. The completion's `label` is the sender's rank in its group.
     pub fn receive_any(&self, buffer: Span) -> Operation {
-        self.receive_matching(MPI_ANY_SOURCE, buffer)
-    }
-
-    fn receive_matching(&self, source: i32, buffer: Span) -> Operation {
         progress::take_turn();
-        let pattern = Pattern { context: self.comm.context | 1, source, tag: self.tag() };
-        Operation::receive(pattern, buffer, false)
+        Operation::receive(
+            Pattern { source: MPI_ANY_SOURCE, ..self.link(0).pattern() },
+            buffer,
+            false,
+        )
     }
 
     /// A barrier made of messages, over both groups.
@@ -203,9 +201,21 @@ impl Channel {
         length
     }
 
+    /// `broadcast` of words whose number only `root` knows.
+    pub async fn broadcast_words(&self, mut words: Vec<u32>, root: u32) -> Result<Vec<u32>> {
+        let mut length = [words.len() as u32];
+        self.broadcast(Span::of_mut(&mut length), root).await;
+        if self.comm.rank != root {
+            words = with_capacity(length[0] as usize)?;
+            words.resize(length[0] as usize, 0);
+        }
+        self.broadcast(Span::of_mut(&mut words), root).await;
+        Ok(words)
+    }
+
     /// A context that is new with this call. Members that give different colours get different ones.
     pub fn new_context(&self, colour: u32) -> u64 {
-        derive_context(self.comm.context, [self.sequence, colour])
+        Purpose::Child.context(self.comm.context, [self.sequence, colour])
     }
 
     /// The caller's new communicator, without a handle. Groups that are made in one call must be

@@ -19,24 +19,70 @@ pub struct Comm {
     pub topology: RefCell<Option<Rc<dyn Any>>>,
     /// The session that it descends from, or null.
     pub session: SessionHandle,
+    /// Which of the standard's hints are true, a bit for each.
+    pub assertions: Cell<u8>,
+    pub ordinals: Ordinals,
     /// How many collective calls this rank has made on it.
     pub(super) sequence: Cell<u32>,
     /// How many members, of both groups, this process holds.
     pub(super) local_members: u32,
 }
 
-/// Derives a context from values on which all members agree, so that making a communicator needs no
-/// communication. Among a million communicators, two collide with a chance of one in ten million.
+/// Why a context is derived. Contexts for different purposes differ.
+#[derive(Clone, Copy)]
+pub enum Purpose {
+    OwnRank,
+    Child,
+    Subgroup,
+    Parentless,
+    Bridge,
+    Partitioned,
+}
+
+impl Purpose {
+    /// Derives a context from values on which all members agree, so that making a communicator needs
+    /// no communication. Among a million, two collide with a chance below one in ten million.
+    pub fn context(self, seed: u64, values: impl IntoIterator<Item = u32>) -> u64 {
+        derive_context(absorb(seed, self as u32), values)
+    }
+}
+
+/// An even hash of the seed and the values.
 pub fn derive_context(seed: u64, values: impl IntoIterator<Item = u32>) -> u64 {
-    // The finalizer of SplitMix64.
+    values.into_iter().fold(seed, absorb) & !1
+}
+
+/// A step of SplitMix64, and then the value, and another.
+fn absorb(state: u64, value: u32) -> u64 {
     let mix = |mut state: u64| {
+        state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
         state = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
         state = (state ^ state >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
         state ^ state >> 31
     };
-    let step =
-        |state: u64, value| mix(state.wrapping_add(0x9e37_79b9_7f4a_7c15) ^ u64::from(value));
-    values.into_iter().fold(mix(seed), step) & !1
+    mix(mix(state) ^ u64::from(value))
+}
+
+/// Counts like calls that not all members of a communicator make, and that its sequence therefore
+/// cannot tell apart.
+#[derive(Default)]
+pub struct Ordinals(RefCell<Vec<(u64, u32)>>);
+
+impl Ordinals {
+    pub const fn new() -> Ordinals {
+        Ordinals(RefCell::new(Vec::new()))
+    }
+
+    /// How many times `call` was counted before.
+    pub fn next(&self, call: u64) -> u32 {
+        let mut counts = self.0.borrow_mut();
+        let index = counts.binary_search_by_key(&call, |entry| entry.0).unwrap_or_else(|index| {
+            counts.insert(index, (call, 0));
+            index
+        });
+        counts[index].1 += 1;
+        counts[index].1 - 1
+    }
 }
 
 impl Comm {
@@ -48,6 +94,9 @@ impl Comm {
         target: Rc<Target>,
         session: SessionHandle,
     ) -> Rc<Comm> {
+        if session != SessionHandle::NULL {
+            remote.iter().chain([&group]).for_each(|group| group.session.set(Some(session)));
+        }
         let remote_locals = remote.as_ref().map_or(0, |remote| remote.local_members());
         Rc::new(Comm {
             context,
@@ -58,6 +107,8 @@ impl Comm {
             target,
             topology: RefCell::new(None),
             session,
+            assertions: Cell::new(0),
+            ordinals: Ordinals::new(),
             sequence: Cell::new(0),
         })
     }
@@ -165,7 +216,7 @@ pub fn create_predefined() {
     };
     PREDEFINED.replace(Some([
         create(MPI_COMM_WORLD, 0, Group::range(0, size)),
-        create(MPI_COMM_SELF, derive_context(2, [rank]), Group::range(rank, 1)),
+        create(MPI_COMM_SELF, Purpose::OwnRank.context(0, [rank]), Group::range(rank, 1)),
     ]));
 }
 

@@ -144,7 +144,7 @@ impl Target {
 
     /// Hands an error to the handler, and returns its code if the handler returns.
     pub fn handle_error(&self, error: Error) -> i32 {
-        let Details { code, mut finding, .. } = *error.0;
+        let Details { code, mut finding, in_status, .. } = *error.0;
         match self.handler() {
             Errhandler::Return => {}
             Errhandler::Fatal | Errhandler::Abort => {
@@ -162,7 +162,7 @@ impl Target {
                 }
             }
         }
-        code
+        if in_status { MPI_ERR_IN_STATUS } else { code }
     }
 }
 

@@ -17,6 +17,7 @@ pub(super) struct Details {
     /// What is reported if the error proves fatal.
     pub finding: Finding,
     pub target: Option<Rc<Target>>,
+    pub in_status: bool,
 }
 
 /// `error!(MPI_ERR_RANK, "dest is {dest}, but ...")`. The message is one line in lower case that
@@ -43,7 +44,7 @@ impl Error {
     #[inline(never)]
     pub fn new(code: i32, message: fmt::Arguments) -> Error {
         let finding = Finding::new("mpi-error", alloc::fmt::format(message));
-        Error(Box::new(Details { code, finding, target: None }))
+        Error(Box::new(Details { code, finding, target: None, in_status: false }))
     }
 
     /// What the program's callback returned, as a result. `callback` is, say, `the query callback`.
@@ -64,6 +65,19 @@ impl Error {
     #[cold]
     pub fn on(mut self, target: &Rc<Target>) -> Error {
         self.0.target.get_or_insert_with(|| target.clone());
+        self
+    }
+
+    /// `on`, if there is an object.
+    #[cold]
+    pub fn on_any(self, target: Option<&Rc<Target>>) -> Error {
+        target.into_iter().fold(self, Error::on)
+    }
+
+    /// The handler gets this error, but the call returns `MPI_ERR_IN_STATUS`.
+    #[cold]
+    pub fn in_status(mut self) -> Error {
+        self.0.in_status = true;
         self
     }
 

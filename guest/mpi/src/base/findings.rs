@@ -74,6 +74,7 @@ impl Finding {
     /// Ends the job. An exit code makes it an `MPI_Abort`.
     #[inline(never)]
     pub fn fail(self, exit_code: Option<i32>) -> ! {
+        host::flush_output();
         diagnostics::fail(&self.in_current_call(), exit_code);
         progress::await_end()
     }

@@ -37,6 +37,8 @@ impl Run {
 pub struct Group {
     runs: Vec<Run>,
     size: u32,
+    /// The session that it descends from.
+    pub session: Cell<Option<SessionHandle>>,
     /// Each member with its rank, sorted.
     index: OnceCell<Vec<(u32, u32)>>,
 }
@@ -120,6 +122,19 @@ impl Group {
 
     pub fn contains(&self, member: u32) -> bool {
         self.rank_of(member).is_some()
+    }
+
+    /// Whether all of `other`'s members are in this group.
+    pub fn includes(&self, other: &Group) -> bool {
+        match self.runs[..] {
+            // A run that has its ends and its step in another lies wholly in it.
+            [_] => other.runs.iter().all(|run| {
+                [0, 1.min(run.length - 1), run.length - 1]
+                    .iter()
+                    .all(|&step| self.contains(run.at(step)))
+            }),
+            _ => self == other || other.members().all(|member| self.contains(member)),
+        }
     }
 
     /// How many members the calling rank's process holds.

@@ -8,6 +8,7 @@ use alloc::collections::VecDeque;
 use core::marker::PhantomData;
 
 use super::describe;
+use super::request::{REQUESTS, Request};
 use crate::prelude::*;
 
 const INDEX_BITS: u32 = 20;
@@ -217,13 +218,7 @@ pub fn invalid(kind: Kind, handle: u32) -> Error {
 pub fn report_leaks() {
     use diagnostics::Severity::{Error, Warning};
     const LEAKS: [(Kind, &str, diagnostics::Severity, &str, &str); 7] = [
-        (
-            Kind::Request,
-            "leaked-request",
-            Error,
-            "completed or freed",
-            "MPI_Wait or MPI_Request_free",
-        ),
+        (Kind::Request, "leaked-request", Error, "completed", "MPI_Wait"),
         (Kind::Message, "leaked-message", Error, "received", "MPI_Mrecv"),
         (Kind::Comm, "leaked-communicator", Warning, "freed", "MPI_Comm_free"),
         (Kind::Group, "leaked-group", Warning, "freed", "MPI_Group_free"),
@@ -232,16 +227,24 @@ pub fn report_leaks() {
         (Kind::File, "leaked-file", Warning, "closed", "MPI_File_close"),
     ];
     for (kind, finding, severity, fate, remedy) in LEAKS {
-        let mut places: Vec<(Site, &str, u32)> = Vec::new();
+        let mut places: Vec<(Site, &str, bool, u32)> = Vec::new();
         for record in &mut LEDGERS[kind as usize].borrow_mut().records {
             if record.live && !core::mem::replace(&mut record.excused, true) {
-                match places.iter_mut().find(|place| place.0 == record.made) {
-                    Some(place) => place.2 += 1,
-                    None => places.push((record.made, record.origin.name, 1)),
+                // An inactive persistent request is only memory, as a group is.
+                let inactive = |request: &mut Request| request.activity.is_none();
+                let mild = REQUESTS.visit(RequestHandle(record.handle), inactive) == Some(true);
+                match places.iter_mut().find(|place| (place.0, place.2) == (record.made, mild)) {
+                    Some(place) => place.3 += 1,
+                    None => places.push((record.made, record.origin.name, mild, 1)),
                 }
             }
         }
-        for (site, origin, count) in places {
+        for (site, origin, mild, count) in places {
+            let (severity, fate, remedy) = if mild {
+                (Warning, "freed", "MPI_Request_free")
+            } else {
+                (severity, fate, remedy)
+            };
             let noun = kind.noun();
             let message = match count {
                 1 => format!("leak: a {noun} from {origin} was never {fate}"),

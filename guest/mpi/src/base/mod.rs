@@ -6,7 +6,7 @@
 //! | `error`, `errhandler` | Errors, and raising them |
 //! | `handle`, `naming`, `status` | What the program holds |
 //! | `operation`, `progress`, `task`, `request` | Work in flight, from one transport call up |
-//! | `group`, `comm`, `channel` | Who takes part, and the library's own messages among them |
+//! | `group`, `comm`, `channel`, `link` | Who takes part, and the library's own messages among them |
 
 pub mod call;
 pub mod channel;
@@ -17,6 +17,7 @@ pub mod error;
 pub mod findings;
 pub mod group;
 pub mod handle;
+pub mod link;
 pub mod naming;
 pub mod operation;
 pub mod progress;

@@ -153,10 +153,17 @@ impl Operation {
         })
     }
 
+    /// Completes when a message is waiting.
+    pub fn start_probe(pattern: Pattern, claim: bool) -> Operation {
+        Operation::start_with(Reservation::new(), Withdrawal::Receive(pattern), |token| {
+            transport::probe(token, pattern, claim, true)
+        })
+    }
+
     /// Waits for a message without receiving it. With `claim`, it is set aside under the
     /// reservation that is returned.
     pub fn probe(pattern: Pattern, claim: bool) -> (Completion, Reservation) {
-        let mut probe = Operation::start(|token| transport::probe(token, pattern, claim, true));
+        let mut probe = Operation::start_probe(pattern, claim);
         (probe.wait(), probe.reservation.take().expect("a started probe has a token"))
     }
 
@@ -269,6 +276,14 @@ impl Drop for Operation {
         if !self.is_done() {
             self.abandon();
         }
+    }
+}
+
+impl Future for &Operation {
+    type Output = Completion;
+
+    fn poll(self: Pin<&mut Self>, _: &mut Context) -> Poll<Completion> {
+        self.watch()
     }
 }
 

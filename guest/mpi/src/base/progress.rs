@@ -22,6 +22,8 @@ pub(super) fn pause(reason: Pause, awaited: Awaited) {
 fn explain(awaited: Awaited) {
     let pending = operation::pending().into_iter().filter(|&pending| awaited(pending));
     let tokens: Vec<_> = pending.map(|pending| pending.token).collect();
+    // The job may be about to end, and what the program has printed should appear.
+    host::flush_output();
     diagnostics::explain(&describe::current_call(), &tokens);
 }
 
@@ -100,7 +102,7 @@ pub fn take_turn_to_match(pattern: transport::Pattern) {
 pub fn await_end() -> ! {
     loop {
         if let Wakeup::Questioned = transport::wait(Pause::Blocked) {
-            diagnostics::explain(&describe::current_call(), &[]);
+            explain(&|_| false);
         }
     }
 }

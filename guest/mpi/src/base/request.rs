@@ -34,6 +34,11 @@ pub trait Activity: Any {
     fn detach(self: Rc<Self>) -> Result {
         Ok(())
     }
+
+    /// Whether the handle must stay valid if the request is freed now. The work then removes it.
+    fn needs_handle(&self) -> bool {
+        false
+    }
 }
 
 /// What a persistent request does each time that it is started.

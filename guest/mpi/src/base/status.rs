@@ -56,6 +56,13 @@ impl StatusOut {
         }))
     }
 
+    /// Sets the status of an operation, which may have failed, and passes on its result.
+    #[inline(always)]
+    pub fn conclude(self, (status, result): (Status, Result)) -> Result {
+        self.set(status);
+        result
+    }
+
     /// Leaves `MPI_ERROR` alone, as every call that completes a single operation must.
     #[inline]
     pub fn set(self, status: Status) {

@@ -219,6 +219,13 @@ pub struct View<T> {
     length: usize,
 }
 
+impl<T> From<Out<T>> for View<T> {
+    #[inline]
+    fn from(first: Out<T>) -> View<T> {
+        View { first, length: 1 }
+    }
+}
+
 impl<T: Value> View<T> {
     #[inline]
     pub fn len(self) -> usize {

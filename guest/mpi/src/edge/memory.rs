@@ -7,6 +7,7 @@ use core::{ptr, slice};
 
 use wasmpi_table::constants::MPI_ERR_NO_MEM;
 
+use super::arguments::Plain;
 use super::host::transport;
 use crate::base::error::Result;
 use crate::error;
@@ -44,13 +45,14 @@ impl Span {
 
     /// A span to be read only.
     #[inline]
-    pub fn of(bytes: &[u8]) -> Span {
-        Span { address: bytes.as_ptr().expose_provenance() as u32, length: bytes.len() as u32 }
+    pub fn of<T: Plain>(values: &[T]) -> Span {
+        Span { address: values.as_ptr().expose_provenance() as u32, length: size_of_val(values) as u32 }
     }
 
     #[inline]
-    pub fn of_mut(bytes: &mut [u8]) -> Span {
-        Span { address: bytes.as_mut_ptr().expose_provenance() as u32, length: bytes.len() as u32 }
+    pub fn of_mut<T: Plain>(values: &mut [T]) -> Span {
+        let length = size_of_val(values) as u32;
+        Span { address: values.as_mut_ptr().expose_provenance() as u32, length }
     }
 
     #[inline]

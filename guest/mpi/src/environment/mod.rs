@@ -1,14 +1,51 @@
-//! Environmental management.
+//! Environmental management (MPI 5.0, chapter 9).
 
+mod codes;
+mod descriptions;
+mod handlers;
+mod memory;
+
+pub use codes::*;
+pub use handlers::*;
+pub use memory::*;
+
+use crate::info::Info;
 use crate::prelude::*;
 
-pub fn code_name(code: i32) -> String {
-    error_name(code).unwrap_or_default().into()
+pub fn get_version(version: Out<i32>, subversion: Out<i32>) -> Result {
+    version.set(MPI_VERSION);
+    subversion.set(MPI_SUBVERSION);
+    Ok(())
 }
 
-pub fn remember(_: &Error) {}
+pub fn get_library_version(version: Text, length: Out<i32>) -> Result {
+    let text = concat!("wasmpi ", env!("CARGO_PKG_VERSION"), ", MPI 5.0 standard ABI, wasm32");
+    length.set(version.write(text.as_bytes(), MPI_MAX_LIBRARY_VERSION_STRING)?);
+    Ok(())
+}
 
-/// The value of the attribute `MPI_LASTUSEDCODE`.
-pub fn last_used_code() -> i32 {
-    MPI_ERR_LASTCODE
+/// The host's own name is not the rank's to know. Each process of a cluster counts as a machine.
+pub fn get_processor_name(name: Text, length: Out<i32>) -> Result {
+    let text = match host::placement().process {
+        0 => "wasmpi".into(),
+        process => format!("wasmpi-{process}"),
+    };
+    length.set(name.write(text.as_bytes(), MPI_MAX_PROCESSOR_NAME)?);
+    Ok(())
+}
+
+/// A rank is bound to no hardware.
+pub fn get_hw_resource_info(info: Out<InfoHandle>) -> Result {
+    info.set(Info::new().publish()?);
+    Ok(())
+}
+
+const NANOSECOND: f64 = 1e-9;
+
+pub fn wtime() -> f64 {
+    job::now() as f64 * NANOSECOND
+}
+
+pub fn wtick() -> f64 {
+    NANOSECOND
 }

@@ -1,4 +1,39 @@
-//! Point-to-point communication.
+//! Point-to-point communication (MPI 5.0, chapter 3).
+
+mod buffered;
+mod completion;
+mod exchange;
+mod probe;
+mod receive;
+mod requests;
+mod send;
+mod status;
+mod watch;
+
+pub use buffered::*;
+pub use completion::*;
+pub use exchange::*;
+pub use probe::*;
+pub use receive::*;
+pub use requests::*;
+pub use send::*;
+pub use status::*;
+
+use crate::base::describe;
+use crate::prelude::*;
 
 /// The largest tag: the value of the attribute `MPI_TAG_UB`.
 pub const TAG_UB: i32 = i32::MAX;
+
+#[inline(always)]
+pub(crate) fn check_tag(tag: i32) -> Result {
+    #[cold]
+    fn negative(tag: i32) -> Error {
+        let name = describe::parameter_with(b"T", tag.into()).unwrap_or("the tag");
+        match tag {
+            MPI_ANY_TAG => error!(MPI_ERR_TAG, "{name} cannot be MPI_ANY_TAG here"),
+            _ => error!(MPI_ERR_TAG, "{name} is {tag}, but must not be negative"),
+        }
+    }
+    if tag < 0 { Err(negative(tag)) } else { Ok(()) }
+}

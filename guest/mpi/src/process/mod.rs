@@ -1,5 +1,103 @@
-//! Initialization, sessions and process management.
+//! Initialization, sessions and process management (MPI 5.0, chapter 11).
 
-pub fn is_finalized() -> bool {
-    false
+mod session;
+
+pub use session::*;
+
+use crate::base::errhandler::Errhandler;
+use crate::base::{comm, handle};
+use crate::prelude::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum World {
+    Unborn,
+    Alive,
+    Finalized,
+}
+
+static WORLD: Global<Cell<World>> = Global(Cell::new(World::Unborn));
+static THREAD_LEVEL: Global<Cell<i32>> = Global(Cell::new(MPI_THREAD_SINGLE));
+/// The open sessions, and the world while it is alive.
+static USERS: Global<Cell<u32>> = Global(Cell::new(0));
+
+fn begin_use() {
+    USERS.set(USERS.get() + 1);
+    call::set_active(true);
+}
+
+fn end_use() {
+    progress::advance();
+    USERS.set(USERS.get() - 1);
+    if USERS.get() == 0 {
+        if findings::checking() {
+            handle::report_leaks();
+        }
+        call::set_active(false);
+    }
+}
+
+pub(crate) fn is_finalized() -> bool {
+    WORLD.get() == World::Finalized
+}
+
+/// It communicates nothing, so a rank need not wait for the others to start.
+pub fn init(_argc: u32, _argv: u32) -> Result {
+    ensure!(WORLD.get() == World::Unborn, MPI_ERR_OTHER, "MPI can be initialized only once");
+    WORLD.set(World::Alive);
+    comm::create_predefined();
+    begin_use();
+    Ok(())
+}
+
+pub fn init_thread(argc: u32, argv: u32, required: i32, provided: Out<i32>) -> Result {
+    init(argc, argv)?;
+    THREAD_LEVEL.set(if required > MPI_THREAD_SINGLE { MPI_THREAD_FUNNELED } else { MPI_THREAD_SINGLE });
+    query_thread(provided)
+}
+
+pub fn finalize() -> Result {
+    ensure!(WORLD.get() == World::Alive, MPI_ERR_OTHER, "MPI_Finalize needs an earlier MPI_Init");
+    let deleted = crate::caching::finalize();
+    CommHandle(MPI_COMM_WORLD).get()?.synchronize();
+    end_use();
+    WORLD.set(World::Finalized);
+    comm::destroy_predefined();
+    // No handler is left to call, and a failed delete callback should not end the job.
+    deleted.map_err(|error| error.on(&Target::with_handler(CommHandle::NULL, Errhandler::Return)))
+}
+
+pub fn initialized(flag: Out<bool>) -> Result {
+    flag.set(WORLD.get() != World::Unborn);
+    Ok(())
+}
+
+pub fn finalized(flag: Out<bool>) -> Result {
+    flag.set(is_finalized());
+    Ok(())
+}
+
+pub fn query_thread(provided: Out<i32>) -> Result {
+    provided.set(THREAD_LEVEL.get());
+    Ok(())
+}
+
+/// A rank has one thread.
+pub fn is_thread_main(flag: Out<bool>) -> Result {
+    flag.set(true);
+    Ok(())
+}
+
+/// It ends the whole job, whatever the communicator.
+pub fn abort(_comm: CommHandle, code: i32) -> Result {
+    Finding::new("abort", format!("the program aborted the job with error code {code}")).fail(Some(code))
+}
+
+pub fn comm_get_parent(parent: Out<CommHandle>) -> Result {
+    parent.set(CommHandle::NULL);
+    Ok(())
+}
+
+pub fn comm_disconnect(comm: Out<CommHandle>) -> Result {
+    comm::COMMS.get(comm.get())?.synchronize();
+    crate::communicator::comm_free(comm)
 }

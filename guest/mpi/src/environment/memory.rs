@@ -1,0 +1,26 @@
+//! `MPI_Alloc_mem`.
+
+use alloc::collections::BTreeMap;
+
+use crate::edge::memory::with_capacity;
+use crate::prelude::*;
+
+/// By the address that the program was given. Each block is only reserved, so that its pages stay
+/// untouched until the program uses them.
+static BLOCKS: Global<RefCell<BTreeMap<u32, Vec<u8>>>> = Global(RefCell::new(BTreeMap::new()));
+
+pub fn alloc_mem(size: i32, info: InfoHandle, baseptr: Out<u32>) -> Result {
+    let size = non_negative(size, MPI_ERR_SIZE)? as usize;
+    let alignment = info.get()?.alignment();
+    let block = with_capacity::<u8>(size.saturating_add(alignment as usize))?;
+    let address = Span::of(&block).address().next_multiple_of(alignment);
+    BLOCKS.borrow_mut().insert(address, block);
+    baseptr.set(address);
+    Ok(())
+}
+
+pub fn free_mem(base: Buffer) -> Result {
+    let known = base.address == 0 || BLOCKS.borrow_mut().remove(&base.address).is_some();
+    ensure!(known, MPI_ERR_BASE, "base did not come from MPI_Alloc_mem, or has already been freed");
+    Ok(())
+}

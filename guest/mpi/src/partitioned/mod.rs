@@ -1,1 +1,0 @@
-//! Partitioned communication.

@@ -1,0 +1,153 @@
+//! Buffered sends, and the room that the program gives for them.
+//!
+//! Messages are copied to the heap and the host usually takes them at once, so the attached memory
+//! is never written. It still bounds how much may be waiting.
+
+use super::Outgoing;
+use crate::prelude::*;
+
+struct Room {
+    /// The communicator or session that it is attached to, or `RANK`.
+    owner: u32,
+    address: u32,
+    size: u64,
+    /// The number and length of each message that has not left, oldest first.
+    waiting: RefCell<Vec<(u64, u32)>>,
+    sent: Cell<u64>,
+}
+
+const RANK: u32 = 0;
+
+static ROOMS: Global<RefCell<Vec<Rc<Room>>>> = Global(RefCell::new(Vec::new()));
+
+fn room(owner: u32) -> Option<Rc<Room>> {
+    ROOMS.borrow().iter().find(|room| room.owner == owner).cloned()
+}
+
+pub(super) fn send_copy(outgoing: &Outgoing) -> Result {
+    if outgoing.envelope.is_none() {
+        return Ok(());
+    }
+    let (comm, length) = (&outgoing.comm, outgoing.data.len());
+    let room = [comm.handle().0, comm.session.0, RANK].into_iter().find_map(room).ok_or_else(|| {
+        error!(MPI_ERR_BUFFER, "no buffer is attached for buffered sends").help("call MPI_Buffer_attach first")
+    })?;
+    let free = || room.size - room.waiting.borrow().iter().map(|entry| u64::from(entry.1)).sum::<u64>();
+    if room.address != MPI_BUFFER_AUTOMATIC && free() < length.into() {
+        progress::advance();
+        let free = free();
+        ensure!(
+            free >= length.into(),
+            MPI_ERR_BUFFER,
+            "a message of {length} bytes does not fit the {free} bytes that the attached buffer has free"
+        );
+    }
+    let sending = outgoing.begin(true)?;
+    if !sending.operation.is_done() {
+        let number = room.sent.replace(room.sent.get() + 1);
+        room.waiting.borrow_mut().push((number, length));
+        task::spawn(async move {
+            // Moved whole, so that the copy lives as long as the operation.
+            let sending = sending;
+            (&sending.operation).await;
+            room.waiting.borrow_mut().retain(|entry| entry.0 != number);
+        });
+    }
+    Ok(())
+}
+
+fn attach(owner: u32, buffer: Buffer, size: i64) -> Result {
+    ensure!(room(owner).is_none(), MPI_ERR_BUFFER, "a buffer is already attached");
+    let size = match buffer.address {
+        MPI_BUFFER_AUTOMATIC => 0,
+        _ => buffer.span(non_negative(size, MPI_ERR_ARG)?)?.len().into(),
+    };
+    let (waiting, sent) = Default::default();
+    ROOMS.borrow_mut().push(Rc::new(Room { owner, address: buffer.address, size, waiting, sent }));
+    Ok(())
+}
+
+/// Ends when the messages that are waiting now have left.
+fn flushed(owner: u32) -> impl Future<Output = ()> {
+    let marked = room(owner).map(|room| (room.sent.get(), room));
+    task::until(move || {
+        marked.as_ref().is_none_or(|(mark, room)| room.waiting.borrow().first().is_none_or(|oldest| oldest.0 >= *mark))
+    })
+}
+
+fn flush(owner: u32) -> Result {
+    task::block_on(flushed(owner));
+    Ok(())
+}
+
+fn start_flush(owner: u32, target: Option<&Rc<Target>>, request: Out<RequestHandle>) -> Result {
+    let flushed = flushed(owner);
+    let schedule = async {
+        flushed.await;
+        Ok(Status::EMPTY)
+    };
+    request.set(request::spawn(target, schedule)?);
+    Ok(())
+}
+
+fn detach(owner: u32, buffer_addr: Out<u32>, size: OutCount) -> Result {
+    let room = room(owner).ok_or_else(|| error!(MPI_ERR_BUFFER, "no buffer is attached"))?;
+    flush(owner)?;
+    forget_buffer(owner);
+    buffer_addr.set(room.address);
+    size.set(room.size as i64);
+    Ok(())
+}
+
+/// Detaches the buffer of a communicator or a session that is being freed, if it has one.
+pub(crate) fn forget_buffer(owner: u32) {
+    ROOMS.borrow_mut().retain(|room| room.owner != owner);
+}
+
+pub fn buffer_attach(buffer: Buffer, size: i64) -> Result {
+    attach(RANK, buffer, size)
+}
+
+pub fn buffer_detach(buffer_addr: Out<u32>, size: OutCount) -> Result {
+    detach(RANK, buffer_addr, size)
+}
+
+pub fn buffer_flush() -> Result {
+    flush(RANK)
+}
+
+pub fn buffer_iflush(request: Out<RequestHandle>) -> Result {
+    start_flush(RANK, None, request)
+}
+
+pub fn comm_attach_buffer(comm: CommHandle, buffer: Buffer, size: i64) -> Result {
+    comm.get().and_then(|_| attach(comm.0, buffer, size))
+}
+
+pub fn comm_detach_buffer(comm: CommHandle, buffer_addr: Out<u32>, size: OutCount) -> Result {
+    comm.get().and_then(|_| detach(comm.0, buffer_addr, size))
+}
+
+pub fn comm_flush_buffer(comm: CommHandle) -> Result {
+    comm.get().and_then(|_| flush(comm.0))
+}
+
+pub fn comm_iflush_buffer(comm: CommHandle, request: Out<RequestHandle>) -> Result {
+    start_flush(comm.0, Some(&comm.get()?.target), request)
+}
+
+pub fn session_attach_buffer(session: SessionHandle, buffer: Buffer, size: i64) -> Result {
+    session.get().and_then(|_| attach(session.0, buffer, size))
+}
+
+pub fn session_detach_buffer(session: SessionHandle, buffer_addr: Out<u32>, size: OutCount) -> Result {
+    session.get().and_then(|_| detach(session.0, buffer_addr, size))
+}
+
+pub fn session_flush_buffer(session: SessionHandle) -> Result {
+    session.get().and_then(|_| flush(session.0))
+}
+
+pub fn session_iflush_buffer(session: SessionHandle, request: Out<RequestHandle>) -> Result {
+    start_flush(session.0, Some(&session.get()?.target), request)
+}

@@ -1,0 +1,281 @@
+//! The wait, test and get-status families: one, all, any or some of a list of requests.
+
+use crate::base::operation::Pending;
+use crate::base::request::{REQUESTS, Request};
+use crate::edge::arguments::View;
+use crate::prelude::*;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Manner {
+    /// Blocks, then completes.
+    Wait,
+    /// Polls, then completes.
+    Test,
+    /// Polls, and leaves the requests as they are.
+    Peek,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Stage {
+    /// Null, or persistent and not started.
+    Inactive,
+    Running,
+    Done,
+}
+
+fn stage(handle: RequestHandle) -> Result<Stage> {
+    if handle == RequestHandle::NULL {
+        return Ok(Stage::Inactive);
+    }
+    REQUESTS.update(handle, |request| match &request.activity {
+        None => Stage::Inactive,
+        Some(activity) if activity.is_done() => Stage::Done,
+        Some(_) => Stage::Running,
+    })
+}
+
+/// Requests whose handles have been checked.
+#[derive(Clone, Copy)]
+struct List {
+    requests: View<RequestHandle>,
+    manner: Manner,
+    any_active: bool,
+}
+
+impl List {
+    fn new(count: i32, requests: Array<RequestHandle>, manner: Manner) -> Result<List> {
+        List::of(requests.view(non_negative(count, MPI_ERR_COUNT)? as usize)?, manner)
+    }
+
+    fn of(requests: View<RequestHandle>, manner: Manner) -> Result<List> {
+        let mut any_active = false;
+        for handle in requests.iter() {
+            any_active |= stage(handle)? != Stage::Inactive;
+        }
+        Ok(List { requests, manner, any_active })
+    }
+
+    /// A callback may have freed a request since it was checked, which leaves nothing to wait for.
+    fn stage(self, index: usize) -> Stage {
+        stage(self.requests.at(index).get()).unwrap_or(Stage::Inactive)
+    }
+
+    fn find(self, from: usize, wanted: Stage) -> Option<usize> {
+        (from..self.requests.len()).find(|&index| self.stage(index) == wanted)
+    }
+
+    /// Waits or polls for a condition, and says whether it holds.
+    fn reach(self, condition: &mut dyn FnMut() -> bool) -> bool {
+        let awaited = |pending: Pending| {
+            let mut activities = self.requests.iter().filter_map(|handle| REQUESTS.find(handle)?.activity);
+            activities.any(|activity| activity.awaits(pending))
+        };
+        if self.manner != Manner::Wait {
+            return progress::test(condition, &awaited);
+        }
+        progress::wait_until(condition, &awaited);
+        progress::keep_up(true)
+    }
+
+    fn reach_all(self) -> bool {
+        let mut running = Some(0);
+        self.reach(&mut || {
+            running = running.and_then(|from| self.find(from, Stage::Running));
+            running.is_none()
+        })
+    }
+
+    /// The first request that is done, once there is one.
+    fn reach_any(self) -> Option<usize> {
+        let mut done = None;
+        if self.any_active {
+            self.reach(&mut || {
+                done = self.find(0, Stage::Done);
+                done.is_some()
+            });
+        }
+        done
+    }
+
+    /// Takes the outcome of a request that is done, or gives `None` for one that is inactive.
+    fn finish(self, index: usize) -> Option<(Status, Result)> {
+        let place = self.requests.at(index);
+        let handle = place.get();
+        let Request { activity, persistent, target } = REQUESTS.find(handle)?;
+        let activity = activity?;
+        let (status, mut result) = activity.conclude();
+        if self.manner != Manner::Peek {
+            let retired = match persistent {
+                Some(_) => REQUESTS.update(handle, |request| request.activity = None),
+                None => REQUESTS.remove(handle).map(|_| place.set(RequestHandle::NULL)),
+            };
+            result = result.and(retired).and(activity.release());
+        }
+        Some((status, result.map_err(|error| error.on_any(target.as_ref()))))
+    }
+
+    fn finish_one(self, index: Option<usize>, status: StatusOut) -> Result {
+        match index.and_then(|index| self.finish(index)) {
+            Some(outcome) => status.conclude(outcome),
+            None => {
+                status.0.inspect(|status| status.set(Status::EMPTY));
+                Ok(())
+            }
+        }
+    }
+}
+
+/// The statuses of a call that completes several requests, each of which may fail.
+struct Outcomes {
+    statuses: Option<View<Status>>,
+    count: usize,
+    first_error: Option<Error>,
+}
+
+impl Outcomes {
+    fn new(statuses: Array<Status>, list: List) -> Result<Outcomes> {
+        let wanted = statuses.address() != MPI_STATUSES_IGNORE;
+        let statuses = wanted.then(|| statuses.view(list.requests.len())).transpose()?;
+        Ok(Outcomes { statuses, count: 0, first_error: None })
+    }
+
+    fn push(&mut self, outcome: Option<(Status, Result)>) {
+        let (status, result) = outcome.unwrap_or((Status::EMPTY, Ok(())));
+        let error = result.as_ref().map_or_else(Error::code, |()| MPI_SUCCESS);
+        if let Some(statuses) = self.statuses {
+            statuses.at(self.count).set(Status { error, ..status });
+        }
+        self.count += 1;
+        self.first_error = self.first_error.take().or(result.err());
+    }
+
+    fn result(self) -> Result {
+        self.first_error.map_or(Ok(()), |error| Err(error.in_status()))
+    }
+}
+
+fn one(list: List, flag: Option<Out<bool>>, status: StatusOut) -> Result {
+    let done = list.reach_all();
+    flag.inspect(|flag| flag.set(done));
+    if done { list.finish_one(Some(0), status) } else { Ok(()) }
+}
+
+fn all(list: List, flag: Option<Out<bool>>, statuses: Array<Status>) -> Result {
+    let mut outcomes = Outcomes::new(statuses, list)?;
+    let done = list.reach_all();
+    flag.inspect(|flag| flag.set(done));
+    if done {
+        (0..list.requests.len()).for_each(|index| outcomes.push(list.finish(index)));
+    }
+    outcomes.result()
+}
+
+fn any(list: List, index: Out<i32>, flag: Option<Out<bool>>, status: StatusOut) -> Result {
+    let found = list.reach_any();
+    let done = found.is_some() || !list.any_active;
+    index.set(found.map_or(MPI_UNDEFINED, |found| found as i32));
+    flag.inspect(|flag| flag.set(done));
+    if done { list.finish_one(found, status) } else { Ok(()) }
+}
+
+fn some(list: List, outcount: Out<i32>, indices: Array<i32>, statuses: Array<Status>) -> Result {
+    if !list.any_active {
+        outcount.set(MPI_UNDEFINED);
+        return Ok(());
+    }
+    let (indices, mut outcomes) = (indices.view(list.requests.len())?, Outcomes::new(statuses, list)?);
+    progress::advance();
+    let mut next = list.reach_any();
+    while let Some(index) = next {
+        indices.at(outcomes.count).set(index as i32);
+        outcomes.push(list.finish(index));
+        next = list.find(index + 1, Stage::Done);
+    }
+    outcount.set(outcomes.count as i32);
+    outcomes.result()
+}
+
+pub fn wait(request: Out<RequestHandle>, status: StatusOut) -> Result {
+    one(List::of(request.into(), Manner::Wait)?, None, status)
+}
+
+pub fn test(request: Out<RequestHandle>, flag: Out<bool>, status: StatusOut) -> Result {
+    one(List::of(request.into(), Manner::Test)?, Some(flag), status)
+}
+
+pub fn request_get_status(request: RequestHandle, flag: Out<bool>, status: StatusOut) -> Result {
+    let request = Cell::new(request.0);
+    let requests = Array::new(address_of(&request), &"request");
+    one(List::new(1, requests, Manner::Peek)?, Some(flag), status)
+}
+
+pub fn waitall(count: i32, requests: Array<RequestHandle>, statuses: Array<Status>) -> Result {
+    all(List::new(count, requests, Manner::Wait)?, None, statuses)
+}
+
+pub fn testall(count: i32, requests: Array<RequestHandle>, flag: Out<bool>, statuses: Array<Status>) -> Result {
+    all(List::new(count, requests, Manner::Test)?, Some(flag), statuses)
+}
+
+pub fn request_get_status_all(
+    count: i32,
+    requests: Array<RequestHandle>,
+    flag: Out<bool>,
+    statuses: Array<Status>,
+) -> Result {
+    all(List::new(count, requests, Manner::Peek)?, Some(flag), statuses)
+}
+
+pub fn waitany(count: i32, requests: Array<RequestHandle>, index: Out<i32>, status: StatusOut) -> Result {
+    any(List::new(count, requests, Manner::Wait)?, index, None, status)
+}
+
+pub fn testany(
+    count: i32,
+    requests: Array<RequestHandle>,
+    index: Out<i32>,
+    flag: Out<bool>,
+    status: StatusOut,
+) -> Result {
+    any(List::new(count, requests, Manner::Test)?, index, Some(flag), status)
+}
+
+pub fn request_get_status_any(
+    count: i32,
+    requests: Array<RequestHandle>,
+    index: Out<i32>,
+    flag: Out<bool>,
+    status: StatusOut,
+) -> Result {
+    any(List::new(count, requests, Manner::Peek)?, index, Some(flag), status)
+}
+
+pub fn waitsome(
+    incount: i32,
+    requests: Array<RequestHandle>,
+    outcount: Out<i32>,
+    indices: Array<i32>,
+    statuses: Array<Status>,
+) -> Result {
+    some(List::new(incount, requests, Manner::Wait)?, outcount, indices, statuses)
+}
+
+pub fn testsome(
+    incount: i32,
+    requests: Array<RequestHandle>,
+    outcount: Out<i32>,
+    indices: Array<i32>,
+    statuses: Array<Status>,
+) -> Result {
+    some(List::new(incount, requests, Manner::Test)?, outcount, indices, statuses)
+}
+
+pub fn request_get_status_some(
+    incount: i32,
+    requests: Array<RequestHandle>,
+    outcount: Out<i32>,
+    indices: Array<i32>,
+    statuses: Array<Status>,
+) -> Result {
+    some(List::new(incount, requests, Manner::Peek)?, outcount, indices, statuses)
+}

@@ -1,0 +1,91 @@
+//! Sessions and their process sets.
+
+use crate::base::describe::quoted;
+use crate::base::handle::Kind;
+use crate::info::{Info, MEMORY_KINDS};
+use crate::prelude::*;
+
+pub struct Session {
+    pub target: Rc<Target>,
+    thread_level: &'static str,
+}
+
+static SESSIONS: Table<SessionHandle, Rc<Session>> = Table::new();
+
+impl SessionHandle {
+    pub fn get(self) -> Result<Rc<Session>> {
+        SESSIONS.get(self)
+    }
+
+    pub fn target(self) -> Option<Rc<Target>> {
+        SESSIONS.find(self).map(|session| session.target.clone())
+    }
+}
+
+const PROCESS_SETS: [&str; 2] = ["mpi://WORLD", "mpi://SELF"];
+
+/// The members of a process set. Its name is a URI, so its letter case does not matter.
+pub(crate) fn process_set(name: &[u8]) -> Result<Group> {
+    let job::Placement { rank, size, .. } = *host::placement();
+    match PROCESS_SETS.iter().position(|known| known.as_bytes().eq_ignore_ascii_case(name)) {
+        Some(0) => Ok(Group::range(0, size)),
+        Some(_) => Ok(Group::range(rank, 1)),
+        None => Err(error!(MPI_ERR_ARG, "there is no process set {}", quoted(name))
+            .help("the process sets are mpi://WORLD and mpi://SELF")),
+    }
+}
+
+pub fn session_init(info: InfoHandle, errhandler: ErrhandlerHandle, session: Out<SessionHandle>) -> Result {
+    let target = Target::with_handler(SessionHandle::NULL, errhandler.get_for(Kind::Session)?);
+    let open = || {
+        let thread_level = match info.get()?.get("thread_level") {
+            Some(b"MPI_THREAD_SINGLE") => "MPI_THREAD_SINGLE",
+            None | Some(b"MPI_THREAD_FUNNELED" | b"MPI_THREAD_SERIALIZED" | b"MPI_THREAD_MULTIPLE") => {
+                "MPI_THREAD_FUNNELED"
+            }
+            Some(other) => return Err(error!(MPI_ERR_ARG, "{} is not a thread level", quoted(other))),
+        };
+        SESSIONS.insert(Rc::new(Session { target: target.clone(), thread_level }))
+    };
+    let handle = open().map_err(|error| error.on(&target))?;
+    target.handle.set(handle.0);
+    session.set(handle);
+    super::begin_use();
+    Ok(())
+}
+
+pub fn session_finalize(session: Out<SessionHandle>) -> Result {
+    crate::point_to_point::session_flush_buffer(session.get())?;
+    crate::point_to_point::forget_buffer(session.get().0);
+    SESSIONS.remove(session.get())?;
+    super::end_use();
+    session.set(SessionHandle::NULL);
+    Ok(())
+}
+
+pub fn session_get_info(session: SessionHandle, info: Out<InfoHandle>) -> Result {
+    info.set(Info::of(&[("thread_level", session.get()?.thread_level), MEMORY_KINDS]).publish()?);
+    Ok(())
+}
+
+pub fn session_get_num_psets(session: SessionHandle, info: InfoHandle, count: Out<i32>) -> Result {
+    session.get()?;
+    info.check()?;
+    count.set(PROCESS_SETS.len() as i32);
+    Ok(())
+}
+
+pub fn session_get_nth_pset(session: SessionHandle, info: InfoHandle, n: i32, length: Out<i32>, name: Text) -> Result {
+    session.get()?;
+    info.check()?;
+    let count = PROCESS_SETS.len();
+    ensure!((n as usize) < count, MPI_ERR_ARG, "n is {n}, but there are {count} process sets");
+    name.write_sized(PROCESS_SETS[n as usize].as_bytes(), length)
+}
+
+pub fn session_get_pset_info(session: SessionHandle, name: Text, info: Out<InfoHandle>) -> Result {
+    session.get()?;
+    let size = process_set(&name.read()?)?.size();
+    info.set(Info::of(&[("mpi_size", &size.to_string())]).publish()?);
+    Ok(())
+}
