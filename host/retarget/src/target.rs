@@ -1,0 +1,50 @@
+//! The target itself, and the details in which its calling convention differs from x86's.
+
+use crate::syntax::{Function, Role};
+
+const DATA_LAYOUT: &str =
+    "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20";
+const TRIPLE: &str = "wasm32-unknown-wasip1";
+
+/// The lines with which a module names its target.
+pub fn header() -> String {
+    format!("target datalayout = \"{DATA_LAYOUT}\"\ntarget triple = \"{TRIPLE}\"\n")
+}
+
+/// C on wasm32 relies on a small integer being extended by the one who passes or returns it.
+fn extend_small_integers(function: &Function, line: &str) -> Option<String> {
+    let is_small = |value: &str| ["i8", "i16"].contains(&value);
+    match function.role {
+        Role::Declaration => {
+            let extend = |&it: &&str| if is_small(it) { format!("{it} signext") } else { it.into() };
+            Some(function.rewritten(&Vec::from_iter(function.arguments.iter().map(extend)), ""))
+        }
+        Role::Definition if is_small(function.result) && !line.contains("signext i") => {
+            let result = format!(" {} @", function.result);
+            Some(line.replacen(&result, &format!(" signext{result}"), 1))
+        }
+        _ => None,
+    }
+}
+
+pub fn replace(lines: &mut [String]) {
+    for line in lines {
+        if line.starts_with("target datalayout") {
+            *line = header();
+        } else if line.starts_with("target triple") {
+            line.clear();
+        } else if line.starts_with("attributes #") {
+            // A group may not be empty, and no Fortran procedure throws.
+            let of_x86 = regex!(r#""(target-cpu|tune-cpu|target-features|frame-pointer)"="[^"]*""#);
+            *line = of_x86.replace_all(line, "nounwind").into();
+        } else if line.contains(" byval(") && !line.starts_with('@') {
+            // flang makes the copy itself, and does not mark every call as it marks the callee.
+            *line = regex!(r" byval\([^)]*\)").replace_all(line, "").into();
+        }
+        if line.starts_with("de")
+            && let Some(extended) = Function::parse(line).and_then(|it| extend_small_integers(&it, line))
+        {
+            *line = extended;
+        }
+    }
+}
