@@ -32,7 +32,7 @@ pub enum Outcome {
     OutOfRange,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Completion {
     pub token: Token,
     pub outcome: Outcome,
@@ -48,7 +48,7 @@ impl Completion {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Pattern {
     pub context: Context,
     pub source: i32,
@@ -60,6 +60,17 @@ pub enum SendMode {
     Standard,
     Synchronous,
     Buffered,
+}
+
+impl SendMode {
+    /// Whether a message may be copied aside, so that its send completes before it is received.
+    pub(crate) fn may_copy(self, length: u32) -> bool {
+        match self {
+            Self::Standard => length <= limits::EAGER_BYTES,
+            Self::Buffered => true,
+            Self::Synchronous => false,
+        }
+    }
 }
 
 /// The parameters of `transport.send`.
@@ -157,6 +168,17 @@ pub struct Access {
     pub update: Update,
     pub origin: u32,
     pub fetch: Option<u32>,
+}
+
+impl Access {
+    /// The addresses that it reads in the caller's memory: the data, and the value to compare with.
+    pub(crate) fn operands(&self) -> [Option<u32>; 2] {
+        match self.update {
+            Update::Keep => [None, None],
+            Update::Replace | Update::Reduce(_) => [Some(self.origin), None],
+            Update::ReplaceIfEqual(comparand) => [Some(self.origin), Some(comparand)],
+        }
+    }
 }
 
 /// A breach of the contract. The host traps the rank with this text.

@@ -62,6 +62,13 @@ pub struct Snapshot {
     pub meetings: Vec<OpenMeeting>,
 }
 
+impl Snapshot {
+    pub(crate) fn sort(&mut self) {
+        self.pending.sort_by_key(|pending| (pending.rank, pending.token));
+        self.meetings.sort_by_key(|meeting| (meeting.context, meeting.sequence));
+    }
+}
+
 /// What a rank is doing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Standing {

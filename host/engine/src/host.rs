@@ -1,6 +1,7 @@
 //! What the engine needs of whoever embeds it.
 
 use crate::Rank;
+use crate::cluster::Link;
 
 /// A byte in some rank's memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,4 +39,9 @@ pub trait Host {
 
     /// The job has notices to take, has begun to end, or is over. Any thread may call this.
     fn attend(&self) {}
+
+    /// The way to the other processes, if the job's options give this one a share.
+    fn link(&self) -> Option<&dyn Link> {
+        None
+    }
 }

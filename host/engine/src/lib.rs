@@ -6,6 +6,7 @@
 
 mod bindings;
 mod clock;
+pub mod cluster;
 pub mod console;
 pub mod contract;
 pub mod diagnosis;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use wasmpi_engine::Options;
 
-use crate::{Finished, Program, Running};
+use crate::{Cluster, Finished, Program, Running};
 
 /// The most ranks that one process holds. Each takes four of the 65,530 memory mappings that Linux
 /// allows a process by default.
@@ -73,6 +73,8 @@ pub struct Launch {
     pub output: Output,
     /// Begin every line of output with its rank.
     pub tag_output: bool,
+    /// The processes over which the job is spread. Each must start the same launch.
+    pub cluster: Option<Cluster>,
 }
 
 impl Launch {
@@ -100,6 +102,7 @@ impl Launch {
             input: Input::Bytes(Vec::new()),
             output: Output::Capture,
             tag_output: false,
+            cluster: None,
         }
     }
 
@@ -125,8 +128,28 @@ impl Launch {
             trace: self.trace,
             stats: self.stats,
             no_attribute_cache: self.no_attribute_cache,
+            share: self.cluster.as_ref().map(Cluster::share).filter(|share| share.processes > 1),
             ..Options::default()
         };
+        if let Some(cluster) = &self.cluster {
+            let needs_one_process = [
+                ("--seed", self.seed.is_some()),
+                ("--check", self.check),
+                ("--trace", self.trace),
+                ("--stats", self.stats),
+            ];
+            for (option, given) in needs_one_process {
+                ensure!(
+                    !given,
+                    "{option} needs all ranks in one process, so it cannot be used with --cluster"
+                );
+            }
+            let (size, processes) = (options.size(), cluster.share().processes);
+            ensure!(
+                size >= processes,
+                "{size} ranks are too few for {processes} processes; give -n the size of the whole job"
+            );
+        }
         let ranks = options.local_ranks().len() as u32;
         ensure!(ranks > 0, "a job needs at least one rank");
         ensure!(
@@ -134,6 +157,7 @@ impl Launch {
             "{ranks} ranks are too many: the limit is {MAX_RANKS} ranks in one process"
         );
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get) as u32;
+        let cores = self.cluster.as_ref().map_or(cores, |cluster| cluster.cores(cores));
         options.workers = self.threads.unwrap_or(cores).clamp(1, ranks);
         options.spin = options.workers <= cores;
         Ok(options)

@@ -12,6 +12,7 @@
 //! # anyhow::Ok(())
 //! ```
 
+mod cluster;
 mod imports;
 mod launch;
 mod memory;
@@ -21,6 +22,7 @@ pub mod registry;
 mod running;
 mod wasi;
 
+pub use cluster::Cluster;
 pub use launch::{Application, Input, Launch, MAX_RANKS, Output};
 pub use program::Program;
 pub use running::{Finished, Running, Stopper};

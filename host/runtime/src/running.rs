@@ -7,6 +7,7 @@ use std::task::{Context, Wake, Waker};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
+use wasmpi_engine::cluster::Link;
 use wasmpi_engine::evidence::Cause;
 use wasmpi_engine::{Job, Options, Place, Rank};
 
@@ -19,7 +20,7 @@ use crate::{Launch, Outcome, Report};
 const GRACE: Duration = Duration::from_millis(200);
 /// The same for interruptible ranks, which are stopped one after another and say where they were.
 const INTERRUPTED_GRACE: Duration = Duration::from_secs(2);
-/// How often an ending job's interruptible ranks are prodded.
+/// How often an ending job's interruptible ranks are prodded, and other processes are heard.
 const TICK: Duration = Duration::from_millis(2);
 
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -29,6 +30,7 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 /// The engine's view of this host.
 pub(crate) struct Native {
     pub memories: Arc<Memories>,
+    link: Option<Box<dyn Link + Send + Sync>>,
     began: Instant,
     attention: SyncSender<()>,
 }
@@ -61,6 +63,12 @@ impl wasmpi_engine::Host for Native {
     fn attend(&self) {
         // If the channel is full, the watcher is about to look anyway.
         self.attention.try_send(()).ok();
+    }
+
+    #[inline]
+    fn link(&self) -> Option<&dyn Link> {
+        // Constant in a build without the feature, whose engine then has no code for it.
+        Some(self.link.as_deref().filter(|_| cfg!(feature = "cluster"))?)
     }
 }
 
@@ -152,7 +160,10 @@ impl Running {
         let (sender, attention) = sync_channel(1);
         let tasks: Arc<[_]> = (0..options.size()).map(|_| Mutex::new(None)).collect();
         let memories = Arc::new(Memories::new(options.size()));
-        let job = Job::new(Native { memories, began: Instant::now(), attention: sender }, options);
+        let cluster = launch.cluster.as_ref().filter(|_| options.share.is_some());
+        let link = cluster.map(|cluster| cluster.link(memories.clone()));
+        let job =
+            Job::new(Native { memories, link, began: Instant::now(), attention: sender }, options);
         let shared = Arc::new(Shared {
             job,
             code,
@@ -179,18 +190,20 @@ impl Running {
     pub fn wait(self, mut notice: impl FnMut(&Report)) -> Finished {
         let Shared { job, surroundings, .. } = &*self.shared;
         while !job.is_over() && !job.is_ending() {
-            let remaining = |timeout: Duration| timeout.saturating_sub(job.host().began.elapsed());
-            match self.timeout.map(|timeout| (timeout, remaining(timeout))) {
-                Some((timeout, Duration::ZERO)) => job.end(Cause::Timeout(timeout)),
-                Some((_, remaining)) => drop(self.attention.recv_timeout(remaining)),
-                None => drop(self.attention.recv()),
+            let remaining = self.timeout.map_or(Duration::MAX, |timeout| {
+                timeout.saturating_sub(job.host().began.elapsed())
+            });
+            match self.timeout {
+                Some(timeout) if remaining.is_zero() => job.end(Cause::Timeout(timeout)),
+                _ if job.host().link.is_some() => self.pause(remaining.min(TICK)),
+                _ => self.pause(remaining),
             }
             job.take_notices().iter().for_each(&mut notice);
         }
         let grace = if self.shared.interruptible { INTERRUPTED_GRACE } else { GRACE };
         let deadline = Instant::now() + grace;
         while !job.is_over() && Instant::now() < deadline {
-            self.attention.recv_timeout(TICK).ok();
+            self.pause(TICK);
             self.prod();
         }
         let outcome = job.conclude();
@@ -198,6 +211,13 @@ impl Running {
         let (stdout, stderr, line_left_open) = surroundings.finish_output();
         let trace = job.options().trace.then(|| job.trace_json());
         Finished { outcome, stdout, stderr, line_left_open, trace }
+    }
+
+    /// Sleeps until the engine calls, at most for `longest`. Then serves other processes, which may
+    /// be reaching into the windows of ranks that compute.
+    fn pause(&self, longest: Duration) {
+        self.attention.recv_timeout(longest).ok();
+        self.shared.job.progress();
     }
 
     /// Makes every interruptible rank that is computing ask whether to go on.

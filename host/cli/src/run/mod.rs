@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use wasmpi_runtime::{Input, Output, Report, Stopper};
+use wasmpi_runtime::{Cluster, Input, Output, Report, Stopper};
 
 pub use job::JobArgs;
 
@@ -45,6 +45,10 @@ pub struct Args {
     #[arg(long)]
     stats: bool,
 
+    /// Run one job across all the wasmpi processes that mpiexec or srun has started
+    #[arg(long)]
+    cluster: bool,
+
     #[command(flatten)]
     job: JobArgs,
 }
@@ -55,8 +59,37 @@ Examples:
   wasmpi run -n 64 --check heat.wasm         look for faults that a run may hide
   wasmpi run -n 1 boss.wasm : -n 3 worker.wasm";
 
+/// Variables in which launchers give the number of processes that they started.
+const LAUNCHER_SIZES: [&str; 3] = ["PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"];
+
 pub fn execute(args: Args) -> Result<ExitCode> {
+    if !args.cluster {
+        let size = |name| std::env::var(name).ok()?.parse::<u32>().ok();
+        if let Some(copies @ 2..) = LAUNCHER_SIZES.into_iter().find_map(size) {
+            say(&format!(
+                "wasmpi: warning: a launcher started {copies} copies of wasmpi, and each is a separate job; add --cluster to make them one\n"
+            ));
+        }
+        return run(&args, None);
+    }
+    let cluster = Cluster::join()?;
+    // A launcher kills all processes once one fails, so each has its say before any leaves.
+    match run(&args, Some(&cluster)) {
+        Ok(code) => {
+            cluster.leave();
+            Ok(code)
+        }
+        Err(error) => {
+            say(&format!("wasmpi: error: {error:#}\n"));
+            cluster.abandon();
+            Ok(ExitCode::FAILURE)
+        }
+    }
+}
+
+fn run(args: &Args, cluster: Option<&Cluster>) -> Result<ExitCode> {
     let mut launch = args.job.launch()?;
+    launch.cluster = cluster.cloned();
     launch.threads = args.threads;
     launch.tag_output = args.tag_output;
     launch.seed = args.seed;
@@ -64,7 +97,8 @@ pub fn execute(args: Args) -> Result<ExitCode> {
     launch.stats = args.stats;
     (launch.input, launch.output) = (Input::Inherit, Output::Inherit);
     // Made first, so that a bad path does not cost a whole run.
-    let report = args.report.as_deref().map(Destination::create).transpose()?;
+    let speaks = cluster.is_none_or(|cluster| cluster.share().process == 0);
+    let report = args.report.as_deref().filter(|_| speaks).map(Destination::create).transpose()?;
     let trace = args.trace.as_deref().map(Destination::create).transpose()?;
 
     let running = launch.start()?;

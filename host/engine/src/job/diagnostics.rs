@@ -1,5 +1,6 @@
 //! The `diagnostics` interface, and what a host reads from the observer.
 
+use crate::cluster::Testimony;
 use crate::diagnosis::{Call, Finding, Report, Run, Severity, Site, Term};
 use crate::evidence::Stack;
 use crate::sync::Ordering::Relaxed;
@@ -24,7 +25,7 @@ impl<H: Host> Job<H> {
 
     /// `diagnostics.explain`.
     pub fn explain(&self, rank: Rank, call: Call, awaited: Vec<Token>, stack: Stack) {
-        self.observer.explain(rank, call, awaited, stack);
+        self.testify(Testimony::Explanation { rank, call, awaited, stack });
     }
 
     /// `diagnostics.set-signature`.
@@ -44,7 +45,7 @@ impl<H: Host> Job<H> {
 
     /// `diagnostics.fail`.
     pub fn fail(&self, rank: Rank, finding: Finding, exit_code: Option<i32>, stack: Stack) {
-        self.observer.fail(rank, finding, exit_code, stack);
+        self.testify(Testimony::Failure { rank, finding, exit_code, stack });
         self.begin_ending(false);
     }
 

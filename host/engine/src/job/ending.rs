@@ -3,6 +3,7 @@
 //! A correct run tells the engine nothing about calls or lines. When the engine needs them, it
 //! wakes the ranks with a question, which each answers from inside its call.
 
+use crate::cluster::Testimony;
 use crate::diagnosis::Outcome;
 use crate::evidence::{Awaited, Cause, Snapshot, Stack, Standing, Trap};
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
@@ -64,21 +65,29 @@ impl<H: Host> Job<H> {
     /// The host has stopped a rank that was still computing when the job was ending.
     pub fn interrupted(&self, rank: Rank, stack: Stack) {
         lock(&self.vitals(rank).life).end = Some(Standing::Trapped);
-        self.observer.interrupted(rank, stack);
+        self.testify(Testimony::Interruption { rank, stack });
     }
 
     /// Begins to end the job. It is over once no rank runs; a host that cannot wait for ranks that
     /// compute calls [`Job::conclude`] sooner. Any thread may call this.
     pub fn end(&self, cause: Cause) {
         let needs_answers = matches!(cause, Cause::Disagreement { .. } | Cause::Timeout(_));
-        self.observer.record(cause);
+        self.testify(Testimony::Cause(cause));
         self.begin_ending(needs_answers);
     }
 
     pub(super) fn begin_ending(&self, needs_answers: bool) {
+        if self.begin_ending_here(needs_answers) {
+            self.spread_ending(needs_answers);
+        }
+    }
+
+    /// Returns whether the job was not ending already.
+    pub(crate) fn begin_ending_here(&self, needs_answers: bool) -> bool {
         // Counting as away keeps the job from being over before every rank has been woken.
         self.workers.departed();
-        if !self.ending.swap(true, Release) {
+        let first = !self.ending.swap(true, Release);
+        if first {
             if needs_answers {
                 self.grace.store(0, Relaxed);
                 self.question_all();
@@ -87,6 +96,7 @@ impl<H: Host> Job<H> {
             self.host.attend();
         }
         self.workers.returned();
+        first
     }
 
     pub(super) fn spend_grace(&self, rank: Rank) -> bool {
@@ -111,7 +121,10 @@ impl<H: Host> Job<H> {
         self.grace.store(0, Relaxed);
         self.ending.store(true, Release);
         self.workers.dismiss();
-        self.outcome_so_far()
+        match self.host.link() {
+            Some(_) => self.conclude_together(self.snapshot()),
+            None => self.outcome_so_far(),
+        }
     }
 
     /// What [`Job::conclude`] would say now, for a host that may not get its thread back.
@@ -119,7 +132,7 @@ impl<H: Host> Job<H> {
         self.observer.conclude(&self.snapshot())
     }
 
-    fn question_all(&self) {
+    pub(crate) fn question_all(&self) {
         for rank in self.local.clone() {
             self.vitals(rank).questioned.store(true, Release);
             self.workers.wake(rank);
@@ -130,10 +143,18 @@ impl<H: Host> Job<H> {
         self.local.clone().map(|rank| self.vitals(rank).activity.get()).fold(0, u32::wrapping_add)
     }
 
+    pub(crate) fn all_exited(&self) -> bool {
+        self.local.clone().all(|rank| matches!(self.vitals(rank).standing(), Standing::Exited(_)))
+    }
+
+    pub(crate) fn dismiss(&self) {
+        self.workers.dismiss();
+        self.host.attend();
+    }
+
     /// No rank runs, and none can be woken.
     pub(super) fn stalled(&self) {
-        let exited = |rank| matches!(self.vitals(rank).standing(), Standing::Exited(_));
-        if !self.is_ending() && !self.local.clone().all(exited) {
+        if !self.is_ending() && !self.all_exited() {
             if self.dissolve_huddles() {
                 return;
             }
@@ -152,15 +173,15 @@ impl<H: Host> Job<H> {
             }
             self.observer.record(Cause::Deadlock);
         }
-        self.workers.dismiss();
-        self.host.attend();
+        self.dismiss();
     }
 
     /// Warns once if every live rank only polls or is blocked, and nothing changes.
     pub(super) fn survey_pollers(&self) {
         let Ok(mut inquiry) = self.inquiry.try_lock() else { return };
         let now = self.time();
-        if now < inquiry.next_survey {
+        // One process cannot tell whether the ranks of another are working.
+        if now < inquiry.next_survey || self.host.link().is_some() {
             return;
         }
         let polls: Vec<_> = self.local.clone().map(|rank| self.vitals(rank).polls.get()).collect();
@@ -195,7 +216,7 @@ impl<H: Host> Job<H> {
             self.list_locks(rank, &mut snapshot);
         }
         self.list_meetings(&mut snapshot);
-        snapshot.pending.sort_by_key(|pending| (pending.rank, pending.token));
+        snapshot.sort();
         snapshot
     }
 }

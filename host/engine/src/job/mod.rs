@@ -11,11 +11,13 @@ use std::time::Duration;
 
 use crossbeam_utils::CachePadded;
 
+pub(crate) use turns::LINK_NAP;
 pub use turns::Next;
 use vitals::Vitals;
 
 use crate::clock::{self, Simulation};
-use crate::contract::{Fault, Placement, Span};
+use crate::cluster::Cluster;
+use crate::contract::{Completion, Fault, Placement, Span};
 use crate::diagnosis::Observer;
 use crate::registry::Registry;
 use crate::scheduler::{Alarms, Lottery, Workers};
@@ -30,7 +32,7 @@ use crate::{Host, Options, Place, Rank, limits};
 pub struct Job<H> {
     pub(crate) host: H,
     options: Options,
-    size: u32,
+    pub(crate) size: u32,
     pub(crate) local: Range<Rank>,
     /// Every rank has a core to itself, so waiting in place is quicker than parking.
     pub(crate) dedicated: bool,
@@ -45,6 +47,7 @@ pub struct Job<H> {
     pub(crate) windows: Box<[Windows]>,
     pub(crate) meetings: Meetings,
     registry: Registry,
+    pub(crate) cluster: Cluster,
 
     vitals: Box<[CachePadded<Vitals>]>,
     pub(crate) workers: Workers,
@@ -56,7 +59,7 @@ pub struct Job<H> {
     /// How often each rank may wait once the job is ending.
     grace: AtomicU32,
     inquiry: Mutex<ending::Inquiry>,
-    observer: Arc<Observer>,
+    pub(crate) observer: Arc<Observer>,
     /// When an observed call last began or ended: the time that attribute events carry.
     last_call: Arc<AtomicU64>,
 }
@@ -66,7 +69,7 @@ impl<H: Host> Job<H> {
     pub fn new(host: H, mut options: Options) -> Self {
         let (size, local, seed) = (options.size(), options.local_ranks(), options.seed);
         options.workers = if seed.is_some() { 1 } else { options.workers.max(1) };
-        options.spin &= options.workers > 1;
+        options.spin &= options.workers > 1 || options.share.is_some();
         let dedicated = options.spin && local.len() <= options.workers as usize;
         let lanes = dedicated && !options.observed();
         let observer = Arc::new(Observer::new(&options));
@@ -90,6 +93,7 @@ impl<H: Host> Job<H> {
             windows: (0..size).map(|_| Windows::default()).collect(),
             meetings: Meetings::default(),
             registry,
+            cluster: Cluster::new(options.share.map_or(0, |share| share.processes)),
             vitals: (0..size).map(|_| CachePadded::default()).collect(),
             workers: Workers::new(local.clone(), options.workers),
             alarms: Alarms::default(),
@@ -160,6 +164,12 @@ impl<H: Host> Job<H> {
     #[inline]
     pub(crate) fn vitals(&self, rank: Rank) -> &Vitals {
         &self.vitals[rank as usize]
+    }
+
+    /// Passes on a completion that goes straight back to the rank, not through its mailbox.
+    #[inline]
+    pub(crate) fn settled(&self, rank: Rank, completion: Option<Completion>) -> Option<Completion> {
+        completion.inspect(|_| self.vitals(rank).settle())
     }
 
     /// Checks a span that a rank lends, and returns where it starts.

@@ -14,6 +14,9 @@ const POLLS_PER_SURVEY: u32 = 64;
 /// up by a long computation while pollers keep this one's own queue full.
 const POLLS_PER_THEFT: u32 = 8;
 
+/// How long a worker sleeps between looks at the link, since an arrival wakes nobody.
+pub(crate) const LINK_NAP: Duration = Duration::from_micros(100);
+
 /// What a host with one thread and an event loop should do now.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Next {
@@ -46,6 +49,7 @@ impl<H: Host> Job<H> {
                 }
             }
             Pause::Polling => {
+                self.progress();
                 if vitals.polled().is_multiple_of(POLLS_PER_SURVEY) {
                     self.survey_pollers();
                     self.ring_alarms();
@@ -106,9 +110,15 @@ impl<H: Host> Job<H> {
     /// over. `suspended` is the rank that has just left this worker without ending.
     pub fn next(&self, worker: u32, mut suspended: Option<Rank>) -> Option<Rank> {
         while !self.is_over() {
-            let spin = || self.options.spin.then(|| self.workers.spin(worker)).flatten();
+            let spin = || {
+                self.options.spin.then(|| self.workers.spin(worker, || self.progress())).flatten()
+            };
             if let Some(rank) = self.pick(worker, suspended.take()).or_else(spin) {
                 return Some(self.put_on_worker(rank));
+            }
+            if self.host.link().is_some() {
+                self.rest_on_link();
+                continue;
             }
             let until_alarm = |due: u64| Duration::from_nanos(due.saturating_sub(self.time()));
             if self.workers.rest(|| self.alarms.earliest().map(until_alarm)) == Rest::Stalled {
@@ -116,6 +126,19 @@ impl<H: Host> Job<H> {
             }
         }
         None
+    }
+
+    /// Naps until some rank of this process is ready.
+    fn rest_on_link(&self) {
+        while !self.is_over() && !self.workers.any_ready() {
+            let arrivals = self.arrivals();
+            if self.workers.rest(|| Some(LINK_NAP)) == Rest::Stalled {
+                self.stalled_here(arrivals);
+                std::thread::sleep(LINK_NAP);
+            }
+            self.progress();
+            self.ring_alarms();
+        }
     }
 
     /// As [`Job::next`], for a host with one thread that must not sleep.
@@ -138,6 +161,7 @@ impl<H: Host> Job<H> {
             return self.draw(yielded);
         }
         self.ring_alarms();
+        self.progress();
         let Some((poller, _)) = yielded else {
             let at_once = || (!self.options.spin).then(|| self.workers.steal(worker)).flatten();
             return self.workers.take_own(worker).or_else(at_once);

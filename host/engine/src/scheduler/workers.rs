@@ -157,10 +157,11 @@ impl Workers {
         (1..=count).find_map(|step| self.pop((worker as usize + step) % count, worker))
     }
 
-    /// Looks for work for a short while.
-    pub fn spin(&self, worker: u32) -> Option<Rank> {
+    /// Looks for work for a short while, calling `meanwhile` before each look.
+    pub fn spin(&self, worker: u32, meanwhile: impl Fn()) -> Option<Rank> {
         (1..=LOOKS).take_while(|_| !self.dismissed()).find_map(|look| {
             spin_loop();
+            meanwhile();
             if look.is_multiple_of(PATIENCE) { self.steal(worker) } else { self.take_own(worker) }
         })
     }

@@ -197,6 +197,5 @@ impl<H: Host> Job<H> {
                 }));
             }
         }
-        snapshot.meetings.sort_unstable_by_key(|meeting| (meeting.context, meeting.sequence));
     }
 }

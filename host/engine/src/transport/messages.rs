@@ -12,7 +12,7 @@ use crate::sync::Ordering::Relaxed;
 use crate::{Context, Host, Job, Place, Rank, Token, limits, lock};
 
 /// What a queued message costs beside its bytes, index entries included.
-const MESSAGE_OVERHEAD: u64 = 256;
+pub const MESSAGE_OVERHEAD: u64 = 256;
 
 /// How many of the oldest messages a seeded wildcard draws among.
 const WILDCARD_CANDIDATES: usize = 256;
@@ -26,7 +26,7 @@ pub(super) struct Message {
     was_held: bool,
 }
 
-enum Body {
+pub enum Body {
     /// The send is complete, and this is its data.
     Copied(SmallVec<[u8; 16]>),
     /// The send is pending, and its data lies in the sender's memory.
@@ -101,8 +101,11 @@ impl<H: Host> Job<H> {
         let length = data.length;
         let envelope = Envelope { context, source: rank, destination, label, tag, length };
         let short = length as usize <= lane::PAYLOAD_BYTES && mode != SendMode::Synchronous;
-        let done = (short && self.lanes && self.send_short(from, &envelope))
-            || self.send_to_mailbox(token, from, envelope, mode);
+        let done = match self.remote(destination) {
+            Some(remote) => remote.send(token, from, envelope, mode),
+            None if short && self.lanes && self.send_short(from, &envelope) => true,
+            None => self.send_to_mailbox(token, from, envelope, mode),
+        };
         if done {
             self.vitals(rank).settle();
         }
@@ -178,11 +181,7 @@ impl<H: Host> Job<H> {
             return true;
         }
         let fits = mailbox.buffered_bytes + u64::from(envelope.length) <= self.queue_budget;
-        let eager = match mode {
-            SendMode::Standard => fits && envelope.length <= limits::EAGER_BYTES,
-            SendMode::Buffered => fits,
-            SendMode::Synchronous => false,
-        };
+        let eager = fits && mode.may_copy(envelope.length);
         let held = eager && mode == SendMode::Standard && self.holding.load(Relaxed);
         let done = eager && !held;
         let body = if done {
@@ -192,6 +191,21 @@ impl<H: Host> Job<H> {
         };
         self.keep(&mut mailbox, Message { envelope, body, note, was_held: false }, &taker);
         done
+    }
+
+    /// Takes in a message from another process.
+    pub(crate) fn arrive(&self, envelope: Envelope, body: Body) {
+        let message = Message { envelope, body, note: Note::default(), was_held: false };
+        let mut mailbox = self.mailbox(envelope.destination);
+        match self.find_taker(&mut mailbox, &envelope) {
+            Taker::Receive(receive) => {
+                drop(mailbox);
+                if let Some(completion) = self.deliver(message, &receive) {
+                    self.complete(envelope.destination, completion);
+                }
+            }
+            taker => self.keep(&mut mailbox, message, &taker),
+        }
     }
 
     fn copy_aside(&self, from: Place, length: u32) -> Body {
@@ -249,7 +263,7 @@ impl<H: Host> Job<H> {
             mailbox.buffered_bytes -= message.cost();
             self.reopen_lane(rank, &mailbox);
             drop(mailbox);
-            return Ok(self.deliver(message, &receive));
+            return Ok(self.settled(rank, self.deliver(message, &receive)));
         }
         mailbox.posted.push(Posted { pattern, token, wish: Wish::Receive(receive) });
         drop(mailbox);
@@ -276,20 +290,30 @@ impl<H: Host> Job<H> {
         (!firsts.is_empty()).then(|| firsts[lock(lottery).below(firsts.len())].1)
     }
 
+    /// Moves a message into its receive. Returns the completion, unless the data is still to come.
     fn deliver(&self, message: Message, receive: &Receive) -> Option<Completion> {
         let Message { envelope, body, note, was_held } = message;
         self.note_match(&envelope, &note, receive, was_held);
         let to = Place { rank: envelope.destination, address: receive.buffer.address };
         let length = envelope.length.min(receive.buffer.length);
+        let completion = envelope.completion(receive.token);
+        let remote = self.remote(envelope.source);
         match body {
-            Body::Copied(bytes) => self.host.write(to, &bytes[..length as usize]),
+            Body::Copied(bytes) => {
+                self.host.write(to, &bytes[..length as usize]);
+                remote.inspect(|remote| remote.credit(envelope.length));
+            }
             Body::Lent { address, token, .. } => {
-                self.copy_together(to.rank, Place { rank: envelope.source, address }, to, length);
-                self.complete(envelope.source, Completion::bare(token, Outcome::Done));
+                let from = Place { rank: envelope.source, address };
+                if let Some(remote) = remote {
+                    remote.accept(from, token, to, length, completion);
+                    return None;
+                }
+                self.copy_together(to.rank, from, to, length);
+                self.complete(from.rank, Completion::bare(token, Outcome::Done));
             }
         }
-        self.vitals(to.rank).settle();
-        Some(envelope.completion(receive.token))
+        Some(completion)
     }
 
     #[inline]
@@ -342,7 +366,7 @@ impl<H: Host> Job<H> {
         let message = message.ok_or(Fault::Invalid("no message was claimed under this token"))?;
         mailbox.buffered_bytes -= message.cost();
         drop(mailbox);
-        Ok(self.deliver(message, &receive))
+        Ok(self.settled(rank, self.deliver(message, &receive)))
     }
 
     /// `transport.cancel-receive`.
@@ -367,6 +391,20 @@ impl<H: Host> Job<H> {
     ) -> Result<(), Fault> {
         self.require_rank(destination)?;
         let pattern = Pattern { context, source: rank as i32, tag }.normalized();
+        match self.remote(destination) {
+            Some(remote) => remote.cancel_send(rank, token, destination, pattern),
+            None => self.withdraw_send(rank, token, destination, pattern),
+        }
+        Ok(())
+    }
+
+    pub(crate) fn withdraw_send(
+        &self,
+        rank: Rank,
+        token: Token,
+        destination: Rank,
+        pattern: Pattern,
+    ) {
         let same = |message: &Message| {
             pattern.accepts(&message.envelope)
                 && matches!(message.body, Body::Lent { token: lent, .. } if lent == token)
@@ -377,7 +415,6 @@ impl<H: Host> Job<H> {
             drop(mailbox);
             self.complete(rank, Completion::bare(token, Outcome::Cancelled));
         }
-        Ok(())
     }
 
     /// Completes every send that `--check` holds back, and holds no more. `stalled` says that

@@ -3,6 +3,7 @@
 //! Each rank has a [`Port`], whose lock covers its matching alone. No code holds two ports' locks,
 //! and long copies happen outside any.
 
+mod access;
 mod chores;
 mod huddles;
 mod lane;
@@ -12,6 +13,8 @@ mod port;
 mod queue;
 mod windows;
 
+pub use access::Origin;
 pub use meetings::Meetings;
+pub use messages::{Body, MESSAGE_OVERHEAD};
 pub use port::Port;
 pub use windows::Windows;

@@ -109,8 +109,15 @@ impl<H: Host> Job<H> {
         pushed != Pushed::Refused
     }
 
-    pub(super) fn complete(&self, rank: Rank, completion: Completion) {
-        self.complete_in(rank, &mut lock(&self.port(rank).mailbox), completion);
+    pub(crate) fn complete(&self, rank: Rank, completion: Completion) {
+        match self.remote(rank) {
+            Some(remote) => remote.complete(rank, completion),
+            None => self.complete_in(rank, &mut lock(&self.port(rank).mailbox), completion),
+        }
+    }
+
+    pub(crate) fn has_completion(&self, rank: Rank) -> bool {
+        self.port(rank).bell.load(Relaxed)
     }
 
     #[inline]
@@ -145,6 +152,9 @@ impl<H: Host> Job<H> {
         let port = self.port(rank);
         let mut looks = if linger && self.dedicated { LINGER_LOOKS } else { 0 };
         loop {
+            if !self.has_completion(rank) {
+                self.progress();
+            }
             if port.bell.load(Relaxed) || port.lane.as_ref().is_some_and(Lane::ready) {
                 let mut mailbox = self.own_mailbox(rank);
                 let chore = mailbox.chore.take();
