@@ -7,6 +7,7 @@
 
 pub mod arguments;
 pub mod callback;
+pub mod files;
 pub mod frame;
 pub mod global;
 pub mod host;

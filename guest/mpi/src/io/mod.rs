@@ -1,10 +1,27 @@
-//! I/O.
+//! I/O (MPI 5.0, chapter 15).
+//!
+//! Every rank reads and writes the job's files itself. What the members of an open file share, the
+//! shared file pointer and the lock of atomic mode, is a one-sided port on their rank 0.
+//!
+//! | Module | Its job |
+//! |---|---|
+//! | `storage` | A file's bytes, and the system's errors as MPI's |
+//! | `file` | Opening, sizing, describing and closing files |
+//! | `view`, `representation` | Where data lies in a file, and in what form |
+//! | `pointers` | The individual and the shared file pointer |
+//! | `access` | Reading and writing, in all its forms |
+//! | `vote` | How the members of a collective call come to one result |
 
-use crate::prelude::*;
+mod access;
+mod file;
+mod pointers;
+mod representation;
+mod storage;
+mod view;
+mod vote;
 
-impl FileHandle {
-    /// Where errors on the file are raised. `MPI_FILE_NULL` stands in for an invalid handle.
-    pub fn target(self) -> Option<Rc<Target>> {
-        Some(Target::null_file())
-    }
-}
+pub use access::*;
+pub use file::*;
+pub use pointers::*;
+pub use representation::register_datarep;
+pub use view::*;

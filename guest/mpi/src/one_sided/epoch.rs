@@ -18,7 +18,9 @@ pub enum Access {
     Locked,
     /// Each rank's lock is taken at the first access to it, unless the program vouches that there
     /// is no conflict.
-    LockedAll { checked: bool },
+    LockedAll {
+        checked: bool,
+    },
 }
 
 /// The notices of an exposure epoch: one sent to each origin, and one awaited from each.
@@ -66,8 +68,11 @@ impl Epochs {
 
     pub fn check_no_exposure(&self) -> Result {
         if self.exposure.borrow().is_some() {
-            return Err(error!(MPI_ERR_RMA_SYNC, "the epoch that MPI_Win_post began is still open")
-                .help("call MPI_Win_wait first"));
+            return Err(error!(
+                MPI_ERR_RMA_SYNC,
+                "the epoch that MPI_Win_post began is still open"
+            )
+            .help("call MPI_Win_wait first"));
         }
         Ok(())
     }

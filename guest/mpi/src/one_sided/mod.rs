@@ -10,10 +10,13 @@
 //! | `epoch`, `synchronization` | Which accesses are allowed now, and the calls that change that |
 //! | `access`, `transfer` | Checking an access, and carrying it out |
 
+mod access;
 mod epoch;
 pub(crate) mod port;
 mod synchronization;
+mod transfer;
 mod window;
 
+pub use access::*;
 pub use synchronization::*;
 pub use window::*;

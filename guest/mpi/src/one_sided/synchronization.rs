@@ -39,11 +39,12 @@ pub fn win_fence(assert: i32, win: WinHandle) -> Result {
     if !window.epochs.is_fenced() {
         window.epochs.check_all_closed()?;
     }
+    let completed = window.complete_accesses(None);
     // Even with MPI_MODE_NOPRECEDE: an access lands at once, so its target must have come this far.
     window.comm.synchronize();
     let last = assert & MPI_MODE_NOSUCCEED != 0;
     window.epochs.enter(if last { Access::Closed } else { Access::MaybeFenced });
-    Ok(())
+    completed
 }
 
 /// Notices are exchanged whatever is asserted, so two sides that assert differently still match.
@@ -79,11 +80,12 @@ pub fn win_complete(win: WinHandle) -> Result {
     let Access::Started(group) = window.epochs.access.borrow().clone() else {
         return Err(window.epochs.misuse(format_args!("no epoch from MPI_Win_start is open")));
     };
+    let completed = window.complete_accesses(None);
     for target in window.ranks_in(&group)? {
         window.completions.send(target, Span::EMPTY).wait();
     }
     window.epochs.enter(Access::Closed);
-    Ok(())
+    completed
 }
 
 pub fn win_wait(win: WinHandle) -> Result {
@@ -136,6 +138,7 @@ pub fn win_unlock(rank: i32, win: WinHandle) -> Result {
     let Some(held) = locked.then(|| epochs.locks.borrow_mut().remove(&rank)).flatten() else {
         return Err(epochs.misuse(format_args!("rank {rank} was not locked with MPI_Win_lock")));
     };
+    let completed = window.complete_accesses(Some(rank));
     if held {
         window.port.unlock(rank);
     }
@@ -143,7 +146,7 @@ pub fn win_unlock(rank: i32, win: WinHandle) -> Result {
         epochs.enter(Access::Closed);
     }
     let_others_run();
-    Ok(())
+    completed
 }
 
 pub fn win_lock_all(assert: i32, win: WinHandle) -> Result {
@@ -162,12 +165,13 @@ pub fn win_unlock_all(win: WinHandle) -> Result {
     if !matches!(*window.epochs.access.borrow(), Access::LockedAll { .. }) {
         return Err(window.epochs.misuse(format_args!("no epoch from MPI_Win_lock_all is open")));
     }
+    let completed = window.complete_accesses(None);
     for (rank, _) in window.epochs.locks.take().into_iter().filter(|&(_, held)| held) {
         window.port.unlock(rank);
     }
     window.epochs.enter(Access::Closed);
     let_others_run();
-    Ok(())
+    completed
 }
 
 pub fn win_flush(rank: i32, win: WinHandle) -> Result {
@@ -176,14 +180,14 @@ pub fn win_flush(rank: i32, win: WinHandle) -> Result {
     window.epochs.check_passive()?;
     window.admit(rank)?;
     let_others_run();
-    Ok(())
+    window.complete_accesses(Some(rank))
 }
 
 pub fn win_flush_all(win: WinHandle) -> Result {
     let window = win.get()?;
     window.epochs.check_passive()?;
     let_others_run();
-    Ok(())
+    window.complete_accesses(None)
 }
 
 /// A window has one copy of its data, so this need only give other ranks time to update it.

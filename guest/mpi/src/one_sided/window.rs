@@ -6,8 +6,9 @@ use transport::Update;
 
 use super::epoch::Epochs;
 use super::port::{self, Port};
+use super::transfer::InFlight;
 use crate::caching;
-use crate::info::Info;
+use crate::info::{Info, MEMORY_KINDS};
 use crate::prelude::*;
 
 /// The standard's hints, with their defaults. They are kept and reported, and change nothing.
@@ -25,6 +26,7 @@ pub struct Window {
     pub(super) comm: Rc<Comm>,
     pub(super) target: Rc<Target>,
     pub(super) epochs: Epochs,
+    pub(super) in_flight: InFlight,
     /// Carries the notices of `MPI_Win_post`.
     pub(super) posts: Channel,
     /// Carries the notices of `MPI_Win_complete`.
@@ -87,7 +89,7 @@ impl Part {
         let length = non_negative(size, MPI_ERR_SIZE)? as u32;
         let mut part = Part::new(flavor, 0, size, unit)?;
         if length > 0 {
-            let alignment = alignment(&info.get()?).unwrap_or(1);
+            let alignment = info.get()?.alignment();
             part.allocation = Scratch::new(length + (alignment - 1))?;
             part.base = part.allocation.span().address().next_multiple_of(alignment);
         }
@@ -116,6 +118,7 @@ impl Window {
             comm,
             target: target.clone(),
             epochs: Epochs::default(),
+            in_flight: InFlight::default(),
             port,
             dimensions_port,
             _dimensions: dimensions,
@@ -164,17 +167,8 @@ impl Window {
 }
 
 fn adopt_hints(hints: &mut Info, given: InfoHandle) -> Result {
-    let given = given.get()?;
-    for (key, value) in HINTS.iter().filter_map(|&(key, _)| Some((key, given.get(key)?))) {
-        hints.set(key, value);
-    }
+    hints.adopt(&given.get()?, HINTS.iter().map(|hint| hint.0));
     Ok(())
-}
-
-/// The alignment that the program asked for, if it is a power of two.
-fn alignment(info: &Info) -> Option<u32> {
-    let text = str::from_utf8(info.get("mpi_minimum_memory_alignment")?).ok()?;
-    text.parse().ok().filter(|bytes: &u32| bytes.is_power_of_two())
 }
 
 pub fn win_create(
@@ -311,7 +305,7 @@ pub fn win_set_info(win: WinHandle, info: InfoHandle) -> Result {
 
 pub fn win_get_info(win: WinHandle, info_used: Out<InfoHandle>) -> Result {
     let mut hints = win.get()?.hints.borrow().clone();
-    hints.set("mpi_memory_alloc_kinds", "mpi,system");
+    hints.set(MEMORY_KINDS.0, MEMORY_KINDS.1);
     info_used.set(hints.publish()?);
     Ok(())
 }

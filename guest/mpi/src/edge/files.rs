@@ -1,0 +1,108 @@
+//! The C library's file calls. Going through it gives paths the meaning that they have in `fopen`.
+
+use alloc::vec::Vec;
+use core::ffi::{CStr, c_char};
+use core::ptr;
+
+use super::memory::Span;
+
+/// wasi-libc's flags for `open`.
+pub mod flags {
+    pub const CREATE: i32 = 1 << 12;
+    pub const EXCLUSIVE: i32 = 4 << 12;
+    pub const READ: i32 = 0x0400_0000;
+    pub const WRITE: i32 = 0x1000_0000;
+}
+
+const SEEK_END: i32 = 2;
+
+unsafe extern "C" {
+    fn open(path: *const c_char, flags: i32, ...) -> i32;
+    fn unlink(path: *const c_char) -> i32;
+    fn getcwd(buffer: *mut c_char, size: usize) -> *mut c_char;
+    fn pread(descriptor: i32, buffer: u32, length: u32, offset: i64) -> i32;
+    fn pwrite(descriptor: i32, buffer: u32, length: u32, offset: i64) -> i32;
+    fn free(allocation: *mut u8);
+    safe fn close(descriptor: i32) -> i32;
+    safe fn lseek(descriptor: i32, offset: i64, whence: i32) -> i64;
+    safe fn ftruncate(descriptor: i32, length: i64) -> i32;
+    safe fn fsync(descriptor: i32) -> i32;
+    safe fn strerror(errno: i32) -> *const c_char;
+    safe fn __errno_location() -> *mut i32;
+}
+
+/// A WASI error number.
+#[derive(Clone, Copy)]
+pub struct Errno(pub i32);
+
+impl Errno {
+    fn last() -> Errno {
+        // SAFETY: libc returns the address of its `errno`.
+        Errno(unsafe { __errno_location().read() })
+    }
+
+    pub fn text(self) -> &'static str {
+        // SAFETY: wasi-libc returns a constant C string for every number.
+        unsafe { CStr::from_ptr(strerror(self.0)) }.to_str().unwrap_or_default()
+    }
+}
+
+fn checked(result: impl Into<i64>) -> Result<u64, Errno> {
+    u64::try_from(result.into()).map_err(|_| Errno::last())
+}
+
+pub fn delete(path: &CStr) -> Result<(), Errno> {
+    // SAFETY: it is a C string.
+    checked(unsafe { unlink(path.as_ptr()) }).map(drop)
+}
+
+pub fn working_directory() -> Result<Vec<u8>, Errno> {
+    // SAFETY: without a buffer, `getcwd` returns null or a C string that is the caller's to free.
+    unsafe {
+        let text = ptr::NonNull::new(getcwd(ptr::null_mut(), 0)).ok_or_else(Errno::last)?;
+        let directory = CStr::from_ptr(text.as_ptr()).to_bytes().to_vec();
+        free(text.as_ptr().cast());
+        Ok(directory)
+    }
+}
+
+/// An open file. Offsets must fit an `i64`.
+pub struct Descriptor(i32);
+
+impl Descriptor {
+    pub fn open(path: &CStr, flags: i32) -> Result<Descriptor, Errno> {
+        // SAFETY: it is a C string, and the mode follows as `O_CREAT` requires.
+        checked(unsafe { open(path.as_ptr(), flags, 0o666) })
+            .map(|number| Descriptor(number as i32))
+    }
+
+    /// Returns how many bytes it read, which is 0 only at the end of the file.
+    pub fn read(&self, buffer: Span, offset: u64) -> Result<u64, Errno> {
+        // SAFETY: a span lies within memory.
+        checked(unsafe { pread(self.0, buffer.address(), buffer.len(), offset as i64) })
+    }
+
+    /// Returns how many bytes it wrote.
+    pub fn write(&self, data: Span, offset: u64) -> Result<u64, Errno> {
+        // SAFETY: a span lies within memory.
+        checked(unsafe { pwrite(self.0, data.address(), data.len(), offset as i64) })
+    }
+
+    pub fn size(&self) -> Result<u64, Errno> {
+        checked(lseek(self.0, 0, SEEK_END))
+    }
+
+    pub fn resize(&self, size: u64) -> Result<(), Errno> {
+        checked(ftruncate(self.0, size as i64)).map(drop)
+    }
+
+    pub fn sync(&self) -> Result<(), Errno> {
+        checked(fsync(self.0)).map(drop)
+    }
+}
+
+impl Drop for Descriptor {
+    fn drop(&mut self) {
+        close(self.0);
+    }
+}
