@@ -53,11 +53,17 @@ pub fn abi_set_fortran_info(info: InfoHandle) -> Result {
 fn booleans(size: i32, truth: Buffer, falsehood: Buffer) -> Result<[(Span, [u8; 16]); 2]> {
     let known = matches!(size, 1 | 2 | 4 | 8 | 16);
     ensure!(known, MPI_ERR_ARG, "logical_size is {size}, but must be 1, 2, 4, 8 or 16");
-    let span = |buffer: Buffer| buffer.span(size as u64).map_err(|error| error.with_code(MPI_ERR_ARG));
+    let span =
+        |buffer: Buffer| buffer.span(size as u64).map_err(|error| error.with_code(MPI_ERR_ARG));
     Ok([(span(truth)?, 1u128.to_le_bytes()), (span(falsehood)?, [0; 16])])
 }
 
-pub fn abi_get_fortran_booleans(size: i32, truth: Buffer, falsehood: Buffer, is_set: Out<bool>) -> Result {
+pub fn abi_get_fortran_booleans(
+    size: i32,
+    truth: Buffer,
+    falsehood: Buffer,
+    is_set: Out<bool>,
+) -> Result {
     booleans(size, truth, falsehood)?.iter().for_each(|(span, bits)| span.write(bits));
     is_set.set(true);
     Ok(())

@@ -61,14 +61,20 @@ pub fn grequest_start(
         ensure!(!callback.is_null(), MPI_ERR_ARG, "{name} is NULL");
     }
     let (done, abandoned) = Default::default();
-    request.set(request::publish(Rc::new(Generalized { query, free, cancel, state, done, abandoned }), None)?);
+    request.set(request::publish(
+        Rc::new(Generalized { query, free, cancel, state, done, abandoned }),
+        None,
+    )?);
     Ok(())
 }
 
 pub fn grequest_complete(request: RequestHandle) -> Result {
     let activity = REQUESTS.get(request)?.activity;
-    let work = activity.as_deref().and_then(|activity| (activity as &dyn Any).downcast_ref::<Generalized>());
-    let work = work.ok_or_else(|| error!(MPI_ERR_REQUEST, "request is not a generalized request"))?;
+    let work = activity
+        .as_deref()
+        .and_then(|activity| (activity as &dyn Any).downcast_ref::<Generalized>());
+    let work =
+        work.ok_or_else(|| error!(MPI_ERR_REQUEST, "request is not a generalized request"))?;
     ensure!(!work.done.replace(true), MPI_ERR_REQUEST, "the request is already complete");
     if work.abandoned.get() {
         REQUESTS.remove(request)?;

@@ -39,7 +39,8 @@ impl Info {
 
     /// Copies those of the `keys` that `given` has.
     pub fn adopt(&mut self, given: &Info, keys: impl Iterator<Item = &'static str>) {
-        keys.filter_map(|key| Some((key, given.get(key)?))).for_each(|(key, value)| self.set(key, value));
+        keys.filter_map(|key| Some((key, given.get(key)?)))
+            .for_each(|(key, value)| self.set(key, value));
     }
 
     /// The alignment that the hints ask of memory which MPI allocates, or 1.

@@ -56,7 +56,8 @@ struct Filling {
 
 impl Persistent for SendPlan {
     fn start(self: Rc<Self>) -> Result<Rc<dyn Activity>> {
-        let (ready, missing) = (Scratch::new(self.partitions as u32)?.into(), self.partitions.into());
+        let (ready, missing) =
+            (Scratch::new(self.partitions as u32)?.into(), self.partitions.into());
         let filling = Filling { plan: self, ready, missing, sending: OnceCell::new() };
         filling.send_if_full()?;
         Ok(Rc::new(filling))
@@ -112,7 +113,10 @@ struct Arriving {
 
 impl Persistent for ReceivePlan {
     fn start(self: Rc<Self>) -> Result<Rc<dyn Activity>> {
-        Ok(Rc::new(Arriving { receiving: self.incoming.clone().post()?, partitions: self.partitions }))
+        Ok(Rc::new(Arriving {
+            receiving: self.incoming.clone().post()?,
+            partitions: self.partitions,
+        }))
     }
 }
 
@@ -146,10 +150,12 @@ pub fn psend_init(
     request: Out<RequestHandle>,
 ) -> Result {
     let count = total(partitions, count, info)?;
-    let mut outgoing = Outgoing::new((buf, count, datatype), (dest, tag, comm), SendMode::Standard)?;
+    let mut outgoing =
+        Outgoing::new((buf, count, datatype), (dest, tag, comm), SendMode::Standard)?;
     let comm = outgoing.comm.clone();
     if let Some(envelope) = &mut outgoing.envelope {
-        envelope.context = next_context(&comm, host::placement().rank, envelope.destination, tag, true);
+        envelope.context =
+            next_context(&comm, host::placement().rank, envelope.destination, tag, true);
     }
     let plan = SendPlan { outgoing, partitions: partitions as usize };
     request.set(request::publish_persistent(Rc::new(plan), &comm.target)?);
@@ -173,7 +179,8 @@ pub fn precv_init(
     check_tag(tag)?;
     let comm = incoming.comm.clone();
     if let Some(pattern) = &mut incoming.pattern {
-        pattern.context = next_context(&comm, pattern.source as u32, host::placement().rank, tag, false);
+        pattern.context =
+            next_context(&comm, pattern.source as u32, host::placement().rank, tag, false);
     }
     let plan = ReceivePlan { incoming, partitions: partitions as usize };
     request.set(request::publish_persistent(Rc::new(plan), &comm.target)?);
@@ -181,10 +188,15 @@ pub fn precv_init(
 }
 
 /// Works on the round that a request is in, raising errors on the request's communicator.
-fn with_round<T: Activity>(request: RequestHandle, what: &str, work: impl FnOnce(&T) -> Result) -> Result {
+fn with_round<T: Activity>(
+    request: RequestHandle,
+    what: &str,
+    work: impl FnOnce(&T) -> Result,
+) -> Result {
     let Request { activity, target, .. } = REQUESTS.get(request)?;
     let round = activity.as_deref().and_then(|activity| (activity as &dyn Any).downcast_ref());
-    let round = round.ok_or_else(|| error!(MPI_ERR_REQUEST, "request is not an active partitioned {what}"));
+    let round =
+        round.ok_or_else(|| error!(MPI_ERR_REQUEST, "request is not an active partitioned {what}"));
     round.and_then(work).map_err(|error| error.on_any(target.as_ref()))
 }
 

@@ -20,7 +20,9 @@ fn entry(procedure: &Procedure) -> String {
     let convention = if procedure.large { "LargeCount" } else { "C" };
     let (returns, body) = match procedure.returns {
         None => ("i32", framed(procedure, &invocation(procedure, convention))),
-        Some(Kind::Handle(kind)) => ("u32", format!("{kind:?}Handle::raw({})", invocation(procedure, convention))),
+        Some(Kind::Handle(kind)) => {
+            ("u32", format!("{kind:?}Handle::raw({})", invocation(procedure, convention)))
+        }
         Some(Kind::Double) => ("f64", invocation(procedure, convention)),
         Some(_) => ("i32", invocation(procedure, convention)),
     };

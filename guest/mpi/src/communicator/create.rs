@@ -27,7 +27,11 @@ pub fn comm_dup_with_info(comm: CommHandle, info: InfoHandle, newcomm: Out<CommH
     deliver_duplicate(&comm.synchronize(), &hints, newcomm)
 }
 
-pub fn comm_idup(comm: CommHandle, newcomm: Out<CommHandle>, request: Out<RequestHandle>) -> Result {
+pub fn comm_idup(
+    comm: CommHandle,
+    newcomm: Out<CommHandle>,
+    request: Out<RequestHandle>,
+) -> Result {
     comm_idup_with_info(comm, InfoHandle::NULL, newcomm, request)
 }
 
@@ -65,18 +69,31 @@ pub fn comm_create(comm: CommHandle, group: GroupHandle, newcomm: Out<CommHandle
     if !comm.is_inter() {
         return deliver(member.then(|| channel.child(group, None)), newcomm);
     }
-    let remote = Group::from_words(&task::block_on(inter::swap(&channel, group.words().collect()))?);
-    deliver((member && remote.size() > 0).then(|| channel.child(group, Some(Rc::new(remote)))), newcomm)
+    let remote =
+        Group::from_words(&task::block_on(inter::swap(&channel, group.words().collect()))?);
+    deliver(
+        (member && remote.size() > 0).then(|| channel.child(group, Some(Rc::new(remote)))),
+        newcomm,
+    )
 }
 
-pub fn comm_create_group(comm: CommHandle, group: GroupHandle, tag: i32, newcomm: Out<CommHandle>) -> Result {
+pub fn comm_create_group(
+    comm: CommHandle,
+    group: GroupHandle,
+    tag: i32,
+    newcomm: Out<CommHandle>,
+) -> Result {
     let comm = comm.get()?;
     comm.check_intra()?;
     let group = subgroup(&comm, group)?;
     check_tag(tag)?;
     let created = group.own_rank().map(|_| {
         let call = Purpose::Subgroup.context(comm.context, group.words().chain([tag as u32]));
-        let created = comm.offspring(Purpose::Subgroup.context(call, [comm.ordinals.next(call)]), group, None);
+        let created = comm.offspring(
+            Purpose::Subgroup.context(call, [comm.ordinals.next(call)]),
+            group,
+            None,
+        );
         created.synchronize();
         created
     });
@@ -87,7 +104,11 @@ pub fn comm_create_group(comm: CommHandle, group: GroupHandle, tag: i32, newcomm
 pub(super) fn read_stringtag(stringtag: Text) -> Result<u64> {
     let tag = stringtag.read()?;
     let (length, longest) = (tag.len(), MPI_MAX_STRINGTAG_LEN as usize - 1);
-    ensure!(length <= longest, MPI_ERR_ARG, "stringtag has {length} characters, but the limit is {longest}");
+    ensure!(
+        length <= longest,
+        MPI_ERR_ARG,
+        "stringtag has {length} characters, but the limit is {longest}"
+    );
     Ok(Purpose::Parentless.context(0, tag.into_iter().map(u32::from)))
 }
 
@@ -96,7 +117,13 @@ pub(super) fn parentless(group: Rc<Group>, stringtag: u64, target: Rc<Target>) -
     static ORDINALS: Global<Ordinals> = Global(Ordinals::new());
     let call = Purpose::Parentless.context(stringtag, group.words());
     let session = group.session.get().unwrap_or(SessionHandle::NULL);
-    Comm::new(Purpose::Parentless.context(call, [ORDINALS.next(call)]), group, None, target, session)
+    Comm::new(
+        Purpose::Parentless.context(call, [ORDINALS.next(call)]),
+        group,
+        None,
+        target,
+        session,
+    )
 }
 
 /// Makes a communicator with `errhandler`, which also gets the errors of making it.

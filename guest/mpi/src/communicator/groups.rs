@@ -15,7 +15,11 @@ pub fn group_rank(group: GroupHandle, rank: Out<i32>) -> Result {
 
 fn check_rank(group: &Group, rank: i32, list: &str) -> Result<u32> {
     let size = group.size();
-    ensure!((rank as u32) < size, MPI_ERR_RANK, "{list} holds {rank}, but the group has {size} ranks");
+    ensure!(
+        (rank as u32) < size,
+        MPI_ERR_RANK,
+        "{list} holds {rank}, but the group has {size} ranks"
+    );
     Ok(rank as u32)
 }
 
@@ -72,12 +76,20 @@ pub fn group_union(first: GroupHandle, second: GroupHandle, newgroup: Out<GroupH
     deliver(union, if a.size() > 0 { &a } else { &b }, newgroup)
 }
 
-pub fn group_intersection(first: GroupHandle, second: GroupHandle, newgroup: Out<GroupHandle>) -> Result {
+pub fn group_intersection(
+    first: GroupHandle,
+    second: GroupHandle,
+    newgroup: Out<GroupHandle>,
+) -> Result {
     let (a, b) = (first.get()?, second.get()?);
     deliver(a.members().filter(|&member| b.contains(member)).collect(), &a, newgroup)
 }
 
-pub fn group_difference(first: GroupHandle, second: GroupHandle, newgroup: Out<GroupHandle>) -> Result {
+pub fn group_difference(
+    first: GroupHandle,
+    second: GroupHandle,
+    newgroup: Out<GroupHandle>,
+) -> Result {
     let (a, b) = (first.get()?, second.get()?);
     deliver(a.members().filter(|&member| !b.contains(member)).collect(), &a, newgroup)
 }
@@ -111,7 +123,11 @@ impl Selection {
         for &[first, last, stride] in words.as_chunks().0 {
             let (distance, step) = (i64::from(last) - i64::from(first), i64::from(stride));
             let leads = stride != 0 && distance.signum() * step.signum() >= 0;
-            ensure!(leads, MPI_ERR_ARG, "a stride of {stride} does not lead from {first} to {last}");
+            ensure!(
+                leads,
+                MPI_ERR_ARG,
+                "a stride of {stride} does not lead from {first} to {last}"
+            );
             for steps in 0..=distance / step {
                 selection.add((i64::from(first) + steps * step) as i32)?;
             }
@@ -141,23 +157,47 @@ impl Selection {
     }
 }
 
-pub fn group_incl(group: GroupHandle, n: i32, ranks: Array<i32>, newgroup: Out<GroupHandle>) -> Result {
+pub fn group_incl(
+    group: GroupHandle,
+    n: i32,
+    ranks: Array<i32>,
+    newgroup: Out<GroupHandle>,
+) -> Result {
     Selection::of_ranks(group, n, ranks)?.include(newgroup)
 }
 
-pub fn group_excl(group: GroupHandle, n: i32, ranks: Array<i32>, newgroup: Out<GroupHandle>) -> Result {
+pub fn group_excl(
+    group: GroupHandle,
+    n: i32,
+    ranks: Array<i32>,
+    newgroup: Out<GroupHandle>,
+) -> Result {
     Selection::of_ranks(group, n, ranks)?.exclude(newgroup)
 }
 
-pub fn group_range_incl(group: GroupHandle, n: i32, ranges: u32, newgroup: Out<GroupHandle>) -> Result {
+pub fn group_range_incl(
+    group: GroupHandle,
+    n: i32,
+    ranges: u32,
+    newgroup: Out<GroupHandle>,
+) -> Result {
     Selection::of_ranges(group, n, ranges)?.include(newgroup)
 }
 
-pub fn group_range_excl(group: GroupHandle, n: i32, ranges: u32, newgroup: Out<GroupHandle>) -> Result {
+pub fn group_range_excl(
+    group: GroupHandle,
+    n: i32,
+    ranges: u32,
+    newgroup: Out<GroupHandle>,
+) -> Result {
     Selection::of_ranges(group, n, ranges)?.exclude(newgroup)
 }
 
-pub fn group_from_session_pset(session: SessionHandle, name: Text, newgroup: Out<GroupHandle>) -> Result {
+pub fn group_from_session_pset(
+    session: SessionHandle,
+    name: Text,
+    newgroup: Out<GroupHandle>,
+) -> Result {
     session.get()?;
     let group = crate::process::process_set(&name.read()?)?;
     group.session.set(Some(session));

@@ -17,21 +17,32 @@ pub(super) async fn swap(channel: &Channel, words: Vec<u32>) -> Result<Vec<u32>>
 }
 
 /// Joins `local`'s group to another. Only the leader calls `find_link`, to reach the other leader.
-fn bridge(local: &Rc<Comm>, leader: i32, find_link: impl FnOnce() -> Result<Link>) -> Result<Rc<Comm>> {
+fn bridge(
+    local: &Rc<Comm>,
+    leader: i32,
+    find_link: impl FnOnce() -> Result<Link>,
+) -> Result<Rc<Comm>> {
     let channel = local.announce(local.check_peer(leader, MPI_ERR_RANK)? as i32);
     let own = channel.new_context(0);
     let meet = async || {
         let link = find_link()?;
-        ensure!(!local.group.contains(link.peer), MPI_ERR_RANK, "remote_leader is in the local group");
-        let words: Vec<_> = [own as u32, (own >> 32) as u32].into_iter().chain(local.group.words()).collect();
+        ensure!(
+            !local.group.contains(link.peer),
+            MPI_ERR_RANK,
+            "remote_leader is in the local group"
+        );
+        let words: Vec<_> =
+            [own as u32, (own >> 32) as u32].into_iter().chain(local.group.words()).collect();
         let theirs = link.swap_words(&words).await?;
-        let shared = Group::from_words(&theirs[2..]).members().any(|member| local.group.contains(member));
+        let shared =
+            Group::from_words(&theirs[2..]).members().any(|member| local.group.contains(member));
         ensure!(!shared, MPI_ERR_GROUP, "the two groups have members in common");
         Ok(theirs)
     };
     // A leader that fails tells its group so with an empty message.
     let met = if local.rank == leader as u32 { task::block_on(meet()) } else { Ok(Vec::new()) };
-    let words = task::block_on(channel.broadcast_words(met.clone().unwrap_or_default(), leader as u32))?;
+    let words =
+        task::block_on(channel.broadcast_words(met.clone().unwrap_or_default(), leader as u32))?;
     met?;
     let [low, high, ref remote @ ..] = words[..] else {
         return Err(error!(MPI_ERR_OTHER, "the local leader could not reach the remote group"));
@@ -82,7 +93,11 @@ pub fn intercomm_create_from_groups(
         let find_link = || {
             let remote = remote_group.get()?;
             let (exists, size) = ((remote_leader as u32) < remote.size(), remote.size());
-            ensure!(exists, MPI_ERR_RANK, "remote_leader is {remote_leader}, but remote_group has {size} ranks");
+            ensure!(
+                exists,
+                MPI_ERR_RANK,
+                "remote_leader is {remote_leader}, but remote_group has {size} ranks"
+            );
             Ok(leaders_link(stringtag, remote.member(remote_leader as u32), 0))
         };
         bridge(&parentless(group, stringtag, target), local_leader, find_link).map(Some)

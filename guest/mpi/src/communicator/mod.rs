@@ -35,7 +35,9 @@ pub fn comm_compare(first: CommHandle, second: CommHandle, result: Out<i32>) -> 
     // The four answers are numbered from the closest to the furthest.
     let groups = match (&a.remote, &b.remote) {
         (None, None) => compare(&a.group, &b.group),
-        (Some(a_remote), Some(b_remote)) => compare(&a.group, &b.group).max(compare(a_remote, b_remote)),
+        (Some(a_remote), Some(b_remote)) => {
+            compare(&a.group, &b.group).max(compare(a_remote, b_remote))
+        }
         _ => MPI_UNEQUAL,
     };
     result.set(if first == second { MPI_IDENT } else { groups.max(MPI_CONGRUENT) });

@@ -58,13 +58,25 @@ async fn gather(channel: &Channel, own: Entry) -> Result<Vec<u32>> {
     let mut own_reply = Vec::new();
     for alike in entries.chunk_by(|a, b| a.colour == b.colour) {
         let (near, far) = alike.split_at(alike.partition_point(|entry| !entry.far));
-        let exists = alike[0].colour != MPI_UNDEFINED && !(comm.is_inter() && (near.is_empty() || far.is_empty()));
+        let exists = alike[0].colour != MPI_UNDEFINED
+            && !(comm.is_inter() && (near.is_empty() || far.is_empty()));
         let words = |entries: &[Entry], parent: &Group| -> Vec<u32> {
-            entries.iter().map(|entry| parent.member(entry.rank)).collect::<Group>().words().collect()
+            entries
+                .iter()
+                .map(|entry| parent.member(entry.rank))
+                .collect::<Group>()
+                .words()
+                .collect()
         };
         let (near_words, far_words) = (words(near, &comm.group), words(far, comm.peers()));
-        for (side, local, remote) in [(near, &near_words, &far_words), (far, &far_words, &near_words)] {
-            let reply = if exists { [&[local.len() as u32], &local[..], remote].concat() } else { Vec::new() };
+        for (side, local, remote) in
+            [(near, &near_words, &far_words), (far, &far_words, &near_words)]
+        {
+            let reply = if exists {
+                [&[local.len() as u32], &local[..], remote].concat()
+            } else {
+                Vec::new()
+            };
             for &entry in side {
                 if entry == own {
                     own_reply.clone_from(&reply);
@@ -79,12 +91,22 @@ async fn gather(channel: &Channel, own: Entry) -> Result<Vec<u32>> {
 
 pub fn comm_split(comm: CommHandle, color: i32, key: i32, newcomm: Out<CommHandle>) -> Result {
     let comm = comm.get()?;
-    ensure!(color >= 0 || color == MPI_UNDEFINED, MPI_ERR_ARG, "color is {color}, but must be MPI_UNDEFINED or not negative");
+    ensure!(
+        color >= 0 || color == MPI_UNDEFINED,
+        MPI_ERR_ARG,
+        "color is {color}, but must be MPI_UNDEFINED or not negative"
+    );
     deliver(split(&comm, color, key)?, newcomm)
 }
 
 /// Ranks share no memory and are bound to no hardware.
-pub fn comm_split_type(comm: CommHandle, split_type: i32, key: i32, info: InfoHandle, newcomm: Out<CommHandle>) -> Result {
+pub fn comm_split_type(
+    comm: CommHandle,
+    split_type: i32,
+    key: i32,
+    info: InfoHandle,
+    newcomm: Out<CommHandle>,
+) -> Result {
     let (comm, hints) = (comm.get()?, info.get()?);
     let alone = host::placement().rank as i32;
     let by_memory = hints.get("mpi_hw_resource_type") == Some(b"mpi_shared_memory");
@@ -92,11 +114,17 @@ pub fn comm_split_type(comm: CommHandle, split_type: i32, key: i32, info: InfoHa
         MPI_COMM_TYPE_SHARED => alone,
         MPI_COMM_TYPE_HW_GUIDED | MPI_COMM_TYPE_RESOURCE_GUIDED if by_memory => alone,
         MPI_COMM_TYPE_RESOURCE_GUIDED => {
-            let set = hints.get("mpi_pset_name").and_then(|name| crate::process::process_set(name).ok());
+            let set =
+                hints.get("mpi_pset_name").and_then(|name| crate::process::process_set(name).ok());
             set.map_or(MPI_UNDEFINED, |set| set.member(0) as i32)
         }
         MPI_COMM_TYPE_HW_GUIDED | MPI_COMM_TYPE_HW_UNGUIDED | MPI_UNDEFINED => MPI_UNDEFINED,
-        _ => return Err(error!(MPI_ERR_ARG, "split_type is {split_type}, which is not a split type")),
+        _ => {
+            return Err(error!(
+                MPI_ERR_ARG,
+                "split_type is {split_type}, which is not a split type"
+            ));
+        }
     };
     deliver(split(&comm, colour, key)?.inspect(|comm| hints::apply(comm, &hints)), newcomm)
 }

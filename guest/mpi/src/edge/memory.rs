@@ -46,7 +46,10 @@ impl Span {
     /// A span to be read only.
     #[inline]
     pub fn of<T: Plain>(values: &[T]) -> Span {
-        Span { address: values.as_ptr().expose_provenance() as u32, length: size_of_val(values) as u32 }
+        Span {
+            address: values.as_ptr().expose_provenance() as u32,
+            length: size_of_val(values) as u32,
+        }
     }
 
     #[inline]

@@ -48,7 +48,8 @@ pub(crate) fn code_name(code: i32) -> String {
 /// Keeps an error's details for `MPI_Error_string`.
 pub(crate) fn remember(error: &Error) {
     if error_name(error.code()).is_some() {
-        let (mut latest, entry) = (LATEST.borrow_mut(), (error.code(), call::procedure().name, error.message().into()));
+        let (mut latest, entry) =
+            (LATEST.borrow_mut(), (error.code(), call::procedure().name, error.message().into()));
         match latest.iter_mut().find(|old| old.0 == entry.0) {
             Some(old) => *old = entry,
             None => latest.push(entry),
@@ -66,8 +67,11 @@ pub fn error_string(code: i32, string: Text, length: Out<i32>) -> Result {
     let text = match describe(code) {
         None => with_added(code, |added| added.text.clone()).flatten().unwrap_or_default(),
         Some(description) => {
-            let mut text = error_name(code).map_or_else(String::new, |name| format!("{name}: ")) + description;
-            if let Some((_, procedure, message)) = LATEST.borrow().iter().find(|entry| entry.0 == code) {
+            let mut text =
+                error_name(code).map_or_else(String::new, |name| format!("{name}: ")) + description;
+            if let Some((_, procedure, message)) =
+                LATEST.borrow().iter().find(|entry| entry.0 == code)
+            {
                 text += &format!(" ({procedure}: {message})");
             }
             text.into()
@@ -88,7 +92,11 @@ pub fn add_error_class(class: Out<i32>) -> Result {
 }
 
 pub fn add_error_code(class: i32, code: Out<i32>) -> Result {
-    ensure!(class_of(class)? == class, MPI_ERR_ARG, "errorclass is {class}, which is a code and not a class");
+    ensure!(
+        class_of(class)? == class,
+        MPI_ERR_ARG,
+        "errorclass is {class}, which is a code and not a class"
+    );
     code.set(add(class));
     Ok(())
 }
@@ -96,7 +104,11 @@ pub fn add_error_code(class: i32, code: Out<i32>) -> Result {
 pub fn add_error_string(code: i32, string: Text) -> Result {
     let text = string.read()?;
     let (length, longest) = (text.len(), MPI_MAX_ERROR_STRING as usize - 1);
-    ensure!(length <= longest, MPI_ERR_ARG, "string has {length} characters, but the limit is {longest}");
+    ensure!(
+        length <= longest,
+        MPI_ERR_ARG,
+        "string has {length} characters, but the limit is {longest}"
+    );
     with_added(code, |added| added.text = Some(text)).ok_or_else(|| not_added(code))
 }
 
@@ -117,10 +129,16 @@ pub fn remove_error_class(class: i32) -> Result {
 fn remove(code: i32, as_class: bool) -> Result {
     let found = with_added(code, |added| (added.class == code, added.text.is_some()));
     let (is_class, has_text) = found.ok_or_else(|| not_added(code))?;
-    ensure!(is_class == as_class, MPI_ERR_ARG, "{code} is an error {}", if is_class { "class" } else { "code" });
+    ensure!(
+        is_class == as_class,
+        MPI_ERR_ARG,
+        "{code} is an error {}",
+        if is_class { "class" } else { "code" }
+    );
     ensure!(!has_text, MPI_ERR_ARG, "{code} still has a string: remove that first");
     let mut added = ADDED.borrow_mut();
-    let has_codes = is_class && added.iter().flatten().filter(|other| other.class == code).count() > 1;
+    let has_codes =
+        is_class && added.iter().flatten().filter(|other| other.class == code).count() > 1;
     ensure!(!has_codes, MPI_ERR_ARG, "error class {code} still has codes: remove those first");
     added[(code - FIRST_ADDED) as usize] = None;
     while added.pop_if(|last| last.is_none()).is_some() {}

@@ -29,10 +29,13 @@ pub(super) fn send_copy(outgoing: &Outgoing) -> Result {
         return Ok(());
     }
     let (comm, length) = (&outgoing.comm, outgoing.data.len());
-    let room = [comm.handle().0, comm.session.0, RANK].into_iter().find_map(room).ok_or_else(|| {
-        error!(MPI_ERR_BUFFER, "no buffer is attached for buffered sends").help("call MPI_Buffer_attach first")
-    })?;
-    let free = || room.size - room.waiting.borrow().iter().map(|entry| u64::from(entry.1)).sum::<u64>();
+    let room =
+        [comm.handle().0, comm.session.0, RANK].into_iter().find_map(room).ok_or_else(|| {
+            error!(MPI_ERR_BUFFER, "no buffer is attached for buffered sends")
+                .help("call MPI_Buffer_attach first")
+        })?;
+    let free =
+        || room.size - room.waiting.borrow().iter().map(|entry| u64::from(entry.1)).sum::<u64>();
     if room.address != MPI_BUFFER_AUTOMATIC && free() < length.into() {
         progress::advance();
         let free = free();
@@ -71,7 +74,9 @@ fn attach(owner: u32, buffer: Buffer, size: i64) -> Result {
 fn flushed(owner: u32) -> impl Future<Output = ()> {
     let marked = room(owner).map(|room| (room.sent.get(), room));
     task::until(move || {
-        marked.as_ref().is_none_or(|(mark, room)| room.waiting.borrow().first().is_none_or(|oldest| oldest.0 >= *mark))
+        marked.as_ref().is_none_or(|(mark, room)| {
+            room.waiting.borrow().first().is_none_or(|oldest| oldest.0 >= *mark)
+        })
     })
 }
 
@@ -140,7 +145,11 @@ pub fn session_attach_buffer(session: SessionHandle, buffer: Buffer, size: i64) 
     session.get().and_then(|_| attach(session.0, buffer, size))
 }
 
-pub fn session_detach_buffer(session: SessionHandle, buffer_addr: Out<u32>, size: OutCount) -> Result {
+pub fn session_detach_buffer(
+    session: SessionHandle,
+    buffer_addr: Out<u32>,
+    size: OutCount,
+) -> Result {
     session.get().and_then(|_| detach(session.0, buffer_addr, size))
 }
 

@@ -67,7 +67,8 @@ impl List {
     /// Waits or polls for a condition, and says whether it holds.
     fn reach(self, condition: &mut dyn FnMut() -> bool) -> bool {
         let awaited = |pending: Pending| {
-            let mut activities = self.requests.iter().filter_map(|handle| REQUESTS.find(handle)?.activity);
+            let mut activities =
+                self.requests.iter().filter_map(|handle| REQUESTS.find(handle)?.activity);
             activities.any(|activity| activity.awaits(pending))
         };
         if self.manner != Manner::Wait {
@@ -183,7 +184,8 @@ fn some(list: List, outcount: Out<i32>, indices: Array<i32>, statuses: Array<Sta
         outcount.set(MPI_UNDEFINED);
         return Ok(());
     }
-    let (indices, mut outcomes) = (indices.view(list.requests.len())?, Outcomes::new(statuses, list)?);
+    let (indices, mut outcomes) =
+        (indices.view(list.requests.len())?, Outcomes::new(statuses, list)?);
     progress::advance();
     let mut next = list.reach_any();
     while let Some(index) = next {
@@ -213,7 +215,12 @@ pub fn waitall(count: i32, requests: Array<RequestHandle>, statuses: Array<Statu
     all(List::new(count, requests, Manner::Wait)?, None, statuses)
 }
 
-pub fn testall(count: i32, requests: Array<RequestHandle>, flag: Out<bool>, statuses: Array<Status>) -> Result {
+pub fn testall(
+    count: i32,
+    requests: Array<RequestHandle>,
+    flag: Out<bool>,
+    statuses: Array<Status>,
+) -> Result {
     all(List::new(count, requests, Manner::Test)?, Some(flag), statuses)
 }
 
@@ -226,7 +233,12 @@ pub fn request_get_status_all(
     all(List::new(count, requests, Manner::Peek)?, Some(flag), statuses)
 }
 
-pub fn waitany(count: i32, requests: Array<RequestHandle>, index: Out<i32>, status: StatusOut) -> Result {
+pub fn waitany(
+    count: i32,
+    requests: Array<RequestHandle>,
+    index: Out<i32>,
+    status: StatusOut,
+) -> Result {
     any(List::new(count, requests, Manner::Wait)?, index, None, status)
 }
 

@@ -79,7 +79,8 @@ pub fn sendrecv(
     comm: CommHandle,
     status: StatusOut,
 ) -> Result {
-    let outgoing = Outgoing::new((sendbuf, sendcount, sendtype), (dest, sendtag, comm), SendMode::Standard)?;
+    let outgoing =
+        Outgoing::new((sendbuf, sendcount, sendtype), (dest, sendtag, comm), SendMode::Standard)?;
     let incoming = Incoming::new((recvbuf, recvcount, recvtype), (source, recvtag, comm))?;
     Exchange::apart(&outgoing, incoming)?.wait(status)
 }
@@ -98,7 +99,8 @@ pub fn isendrecv(
     comm: CommHandle,
     request: Out<RequestHandle>,
 ) -> Result {
-    let outgoing = Outgoing::new((sendbuf, sendcount, sendtype), (dest, sendtag, comm), SendMode::Standard)?;
+    let outgoing =
+        Outgoing::new((sendbuf, sendcount, sendtype), (dest, sendtag, comm), SendMode::Standard)?;
     let incoming = Incoming::new((recvbuf, recvcount, recvtype), (source, recvtag, comm))?;
     Exchange::apart(&outgoing, incoming)?.publish(&outgoing.comm, request)
 }
@@ -114,7 +116,8 @@ pub fn sendrecv_replace(
     comm: CommHandle,
     status: StatusOut,
 ) -> Result {
-    let outgoing = Outgoing::new((buf, count, datatype), (dest, sendtag, comm), SendMode::Standard)?;
+    let outgoing =
+        Outgoing::new((buf, count, datatype), (dest, sendtag, comm), SendMode::Standard)?;
     let incoming = Incoming::new((buf, count, datatype), (source, recvtag, comm))?;
     Exchange::in_place(&outgoing, incoming)?.wait(status)
 }
@@ -130,7 +133,8 @@ pub fn isendrecv_replace(
     comm: CommHandle,
     request: Out<RequestHandle>,
 ) -> Result {
-    let outgoing = Outgoing::new((buf, count, datatype), (dest, sendtag, comm), SendMode::Standard)?;
+    let outgoing =
+        Outgoing::new((buf, count, datatype), (dest, sendtag, comm), SendMode::Standard)?;
     let incoming = Incoming::new((buf, count, datatype), (source, recvtag, comm))?;
     Exchange::in_place(&outgoing, incoming)?.publish(&outgoing.comm, request)
 }

@@ -58,11 +58,23 @@ pub fn probe(source: i32, tag: i32, comm: CommHandle, status: StatusOut) -> Resu
     look((source, tag, comm), None, None, status)
 }
 
-pub fn iprobe(source: i32, tag: i32, comm: CommHandle, flag: Out<bool>, status: StatusOut) -> Result {
+pub fn iprobe(
+    source: i32,
+    tag: i32,
+    comm: CommHandle,
+    flag: Out<bool>,
+    status: StatusOut,
+) -> Result {
     look((source, tag, comm), Some(flag), None, status)
 }
 
-pub fn mprobe(source: i32, tag: i32, comm: CommHandle, message: Out<MessageHandle>, status: StatusOut) -> Result {
+pub fn mprobe(
+    source: i32,
+    tag: i32,
+    comm: CommHandle,
+    message: Out<MessageHandle>,
+    status: StatusOut,
+) -> Result {
     look((source, tag, comm), None, Some(message), status)
 }
 

@@ -26,7 +26,12 @@ pub(super) fn pattern(comm: &Comm, source: i32, tag: i32) -> Result<Option<Patte
 /// What a receive or a probe found.
 #[inline(always)]
 pub(super) fn status_of(found: Completion) -> Status {
-    Status { source: found.label as i32, tag: found.tag, bytes: found.length.into(), ..Status::EMPTY }
+    Status {
+        source: found.label as i32,
+        tag: found.tag,
+        bytes: found.length.into(),
+        ..Status::EMPTY
+    }
 }
 
 /// A receive whose arguments have been checked.
@@ -90,7 +95,14 @@ impl Receiving {
         };
         let claim = findings::checking().then(|| watch::receiving(&data));
         let (packed, claim) = (Cell::new(packed), Cell::new(claim));
-        Ok(Receiving { operation: receive(span), packed, data, claim, site: call::site(), from_nobody: false })
+        Ok(Receiving {
+            operation: receive(span),
+            packed,
+            data,
+            claim,
+            site: call::site(),
+            from_nobody: false,
+        })
     }
 
     /// A receive from `MPI_PROC_NULL`.

@@ -25,14 +25,18 @@ pub fn startall(count: i32, requests: Array<RequestHandle>) -> Result {
 pub fn cancel(request: Out<RequestHandle>) -> Result {
     let Request { activity, target, .. } = REQUESTS.get(request.get())?;
     progress::take_turn();
-    activity.map_or(Ok(()), |activity| activity.cancel()).map_err(|error| error.on_any(target.as_ref()))
+    activity
+        .map_or(Ok(()), |activity| activity.cancel())
+        .map_err(|error| error.on_any(target.as_ref()))
 }
 
 pub fn request_free(request: Out<RequestHandle>) -> Result {
     let handle = request.get();
     let Request { activity, target, .. } = REQUESTS.get(handle)?;
     let needed = activity.as_ref().is_some_and(|activity| activity.needs_handle());
-    activity.map_or(Ok(()), |activity| activity.detach()).map_err(|error| error.on_any(target.as_ref()))?;
+    activity
+        .map_or(Ok(()), |activity| activity.detach())
+        .map_err(|error| error.on_any(target.as_ref()))?;
     if needed {
         REQUESTS.excuse(handle);
     } else {

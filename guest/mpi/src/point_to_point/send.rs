@@ -42,7 +42,11 @@ impl Outgoing {
     #[inline(always)]
     pub fn begin(&self, copy: bool) -> Result<Sending> {
         let Some(envelope) = self.envelope else {
-            return Ok(Sending { operation: Operation::done(), _packed: None, checksum: Cell::new(None) });
+            return Ok(Sending {
+                operation: Operation::done(),
+                _packed: None,
+                checksum: Cell::new(None),
+            });
         };
         let (span, packed) = match self.data.contiguous() {
             Some(span) if !copy => (span, None),
@@ -88,7 +92,8 @@ impl Activity for Sending {
         if let Some(checksum) = self.checksum.take() {
             checksum.verify();
         }
-        let cancelled = self.operation.completion().is_some_and(|end| end.outcome == Outcome::Cancelled);
+        let cancelled =
+            self.operation.completion().is_some_and(|end| end.outcome == Outcome::Cancelled);
         (Status { cancelled, ..Status::EMPTY }, Ok(()))
     }
 

@@ -7,7 +7,8 @@ use crate::prelude::*;
 
 /// The bytes that pending receives may write: by first address, the span and the receive's site.
 /// The spans are disjoint.
-static CLAIMED: Global<RefCell<BTreeMap<u32, (Span, Site)>>> = Global(RefCell::new(BTreeMap::new()));
+static CLAIMED: Global<RefCell<BTreeMap<u32, (Span, Site)>>> =
+    Global(RefCell::new(BTreeMap::new()));
 
 /// Whether this pair of places has yet to be reported, so that a loop reports its fault once.
 fn is_news(earlier: Site) -> bool {
@@ -111,7 +112,8 @@ impl Checksum {
 
 /// Each step is a bijection of the state, so a change to one word always shows.
 fn sum(data: &Data) -> u64 {
-    let step = |sum: u64, word: u64| (sum ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
+    let step =
+        |sum: u64, word: u64| (sum ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29);
     let mut sum = 0;
     data.for_each_span(&mut |span| {
         span.with_bytes(|bytes| {

@@ -51,7 +51,11 @@ pub fn init(_argc: u32, _argv: u32) -> Result {
 
 pub fn init_thread(argc: u32, argv: u32, required: i32, provided: Out<i32>) -> Result {
     init(argc, argv)?;
-    THREAD_LEVEL.set(if required > MPI_THREAD_SINGLE { MPI_THREAD_FUNNELED } else { MPI_THREAD_SINGLE });
+    THREAD_LEVEL.set(if required > MPI_THREAD_SINGLE {
+        MPI_THREAD_FUNNELED
+    } else {
+        MPI_THREAD_SINGLE
+    });
     query_thread(provided)
 }
 
@@ -89,7 +93,8 @@ pub fn is_thread_main(flag: Out<bool>) -> Result {
 
 /// It ends the whole job, whatever the communicator.
 pub fn abort(_comm: CommHandle, code: i32) -> Result {
-    Finding::new("abort", format!("the program aborted the job with error code {code}")).fail(Some(code))
+    Finding::new("abort", format!("the program aborted the job with error code {code}"))
+        .fail(Some(code))
 }
 
 pub fn comm_get_parent(parent: Out<CommHandle>) -> Result {

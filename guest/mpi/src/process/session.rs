@@ -35,15 +35,22 @@ pub(crate) fn process_set(name: &[u8]) -> Result<Group> {
     }
 }
 
-pub fn session_init(info: InfoHandle, errhandler: ErrhandlerHandle, session: Out<SessionHandle>) -> Result {
+pub fn session_init(
+    info: InfoHandle,
+    errhandler: ErrhandlerHandle,
+    session: Out<SessionHandle>,
+) -> Result {
     let target = Target::with_handler(SessionHandle::NULL, errhandler.get_for(Kind::Session)?);
     let open = || {
         let thread_level = match info.get()?.get("thread_level") {
             Some(b"MPI_THREAD_SINGLE") => "MPI_THREAD_SINGLE",
-            None | Some(b"MPI_THREAD_FUNNELED" | b"MPI_THREAD_SERIALIZED" | b"MPI_THREAD_MULTIPLE") => {
+            None
+            | Some(b"MPI_THREAD_FUNNELED" | b"MPI_THREAD_SERIALIZED" | b"MPI_THREAD_MULTIPLE") => {
                 "MPI_THREAD_FUNNELED"
             }
-            Some(other) => return Err(error!(MPI_ERR_ARG, "{} is not a thread level", quoted(other))),
+            Some(other) => {
+                return Err(error!(MPI_ERR_ARG, "{} is not a thread level", quoted(other)));
+            }
         };
         SESSIONS.insert(Rc::new(Session { target: target.clone(), thread_level }))
     };
@@ -75,7 +82,13 @@ pub fn session_get_num_psets(session: SessionHandle, info: InfoHandle, count: Ou
     Ok(())
 }
 
-pub fn session_get_nth_pset(session: SessionHandle, info: InfoHandle, n: i32, length: Out<i32>, name: Text) -> Result {
+pub fn session_get_nth_pset(
+    session: SessionHandle,
+    info: InfoHandle,
+    n: i32,
+    length: Out<i32>,
+    name: Text,
+) -> Result {
     session.get()?;
     info.check()?;
     let count = PROCESS_SETS.len();
