@@ -48,6 +48,12 @@ void __cxa_throw(void *object, std::type_info *type, void *(*)(void *)) {
   abort();
 }
 
+// For std::make_exception_ptr, which std::promise uses. The library then ends the program.
+abi::__cxa_exception *__cxa_init_primary_exception(void *object, std::type_info *,
+                                                   void *(*)(void *)) noexcept {
+  return static_cast<abi::__cxa_exception *>(object);
+}
+
 // No handler is ever entered, so these only let the program link.
 void *__cxa_begin_catch(void *) noexcept { abort(); }
 void __cxa_end_catch() { abort(); }

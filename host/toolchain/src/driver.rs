@@ -5,9 +5,10 @@ use std::path::Path;
 use anyhow::{Context, Result};
 
 use crate::flags::{FLAGS, with_sdk};
+use crate::link::Link;
 use crate::llvm::Llvm;
-use crate::plan::{Plan, Step};
-use crate::{Session, Toolchain, component, habits};
+use crate::plan::Plan;
+use crate::{Session, Toolchain, habits};
 
 /// Runs `driver`, which is `clang` or `clang++`, on a user's arguments.
 pub fn drive(
@@ -43,15 +44,14 @@ pub fn run(
     outcome?;
 
     for mut step in plan.steps {
-        let module = scratch.path().join("linked.wasm");
-        let output = step.links_program().then(|| complete_link(&mut step, sdk, &module)).flatten();
+        let link = Link::prepare(&mut step, sdk, scratch.path());
         if verbose {
             let words = std::iter::once(&step.tool).chain(&step.args).map(String::as_str);
             session.say(format!(" {}\n", shlex::try_join(words)?));
         }
         llvm.run(&step.tool, &step.args, session)?;
-        if let Some(output) = output {
-            component::write(&module, &session.folder().join(output))?;
+        if let Some(link) = link {
+            link.finish(&step, llvm, session)?;
         }
     }
     Ok(())
@@ -72,21 +72,4 @@ fn own_args(llvm: &Llvm, sdk: &Path, session: &Session) -> Vec<String> {
     args.extend(session.wants_colour().then(|| "-fcolor-diagnostics".to_owned()));
     args.push("--end-no-unused-arguments".to_owned());
     args
-}
-
-/// Adds wasmpi's options and libraries to a link, and sends its result to `module`. Returns the
-/// file that it was to write.
-fn complete_link(step: &mut Step, sdk: &Path, module: &Path) -> Option<String> {
-    let args = &mut step.args;
-    let option = args.iter().rposition(|arg| arg == "-o")?;
-    let output = std::mem::replace(args.get_mut(option + 1)?, module.display().to_string());
-
-    // The first archive to define a symbol wins: the user's, then wasmpi's, then the system's.
-    let mut system = args.iter().rposition(|arg| arg == "-lc").unwrap_or(option);
-    while system > 0 && args[system - 1].starts_with("-lc++") {
-        system -= 1;
-    }
-    args.splice(system..system, with_sdk(&FLAGS.libraries, sdk));
-    args.splice(..0, FLAGS.link.iter().cloned());
-    Some(output)
 }

@@ -3,12 +3,13 @@
 //! The compiler is clang built for WASI, run under wasmtime ([`llvm`]). It compiles against the
 //! SDK that this crate embeds: `mpi.h`, `libmpi.a` and a POSIX layer ([`sdk`]).
 
-mod component;
 mod driver;
 mod flags;
 mod fortran;
 mod habits;
+mod link;
 mod llvm;
+mod mismatch;
 mod plan;
 mod program;
 mod progress;
@@ -20,8 +21,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use wasmpi_cache::Cache;
 
-pub use component::ADAPTER;
 pub use flags::JSON as FLAGS_JSON;
+pub use link::ADAPTER;
 use llvm::Llvm;
 pub use llvm::package::{compiler_package, compiler_version};
 pub use llvm::{Readiness, readiness};

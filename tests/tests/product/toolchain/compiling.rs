@@ -57,6 +57,20 @@ fn a_wrong_command_or_program_is_named_and_leaves_no_output() {
 }
 
 #[test]
+fn old_c_runs_where_its_types_differ_harmlessly_and_traps_elsewhere() {
+    let work = Workspace::new();
+    work.write("parts.c", "void note(int n) {} long long wide(void) { return 7; } double real(void) { return 1; }");
+    let calls = r#"note(1, 2); printf("%d\n", wide()); real();"#;
+    for main in ["void main()", "void main(int argc, char **argv)", "main(argc, argv) char **argv;"] {
+        work.write("main.c", &format!("#include <stdio.h>\n{main} {{ {calls} }}"));
+        assert!(work.wasmpi("cc -w main.c parts.c").stderr.contains("signature mismatch: note"));
+        let ended = work.try_wasmpi("run -n 1 a.out");
+        assert_eq!(ended.stdout, "7\n", "{ended:#?}");
+        assert_fails_saying(&ended, &["signature_mismatch:real", "main.c:2"]);
+    }
+}
+
+#[test]
 fn openmp_runs_serially_and_says_so_once() {
     let work = Workspace::new();
     let body = "#pragma omp parallel\nprintf(\"%d\\n\", omp_get_num_threads());";
