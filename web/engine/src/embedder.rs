@@ -38,10 +38,27 @@ extern "C" {
     fn write_to(this: &Embedder, rank: Rank, address: u32, bytes: &[u8]);
 
     #[wasm_bindgen(method, js_name = copy)]
-    fn copy_between(this: &Embedder, from_rank: Rank, from: u32, to_rank: Rank, to: u32, length: u32);
+    fn copy_between(
+        this: &Embedder,
+        from_rank: Rank,
+        from: u32,
+        to_rank: Rank,
+        to: u32,
+        length: u32,
+    );
 
     #[wasm_bindgen(method)]
-    pub fn store(this: &Embedder, rank: Rank, address: u32, a: u32, b: u32, c: u32, d: u32, e: i32, f: u32);
+    pub fn store(
+        this: &Embedder,
+        rank: Rank,
+        address: u32,
+        a: u32,
+        b: u32,
+        c: u32,
+        d: u32,
+        e: i32,
+        f: u32,
+    );
 
     #[wasm_bindgen(method, js_name = clock)]
     fn nanoseconds(this: &Embedder) -> f64;

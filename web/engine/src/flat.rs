@@ -7,7 +7,9 @@
 #![allow(clippy::too_many_arguments)]
 
 use wasm_bindgen::prelude::*;
-use wasmpi_engine::contract::{Completion, Fault, Outcome, Pattern, Pause, SendMode, Sending, Span, Wakeup};
+use wasmpi_engine::contract::{
+    Completion, Fault, Outcome, Pattern, Pause, SendMode, Sending, Span, Wakeup,
+};
 use wasmpi_engine::{Context, Rank, Token};
 
 use crate::Engine;
@@ -52,7 +54,11 @@ impl Engine {
         result: u32,
     ) -> Result<(), JsError> {
         let (pattern, buffer) = (Pattern { context, source, tag }, Span { address, length });
-        self.store_option(rank, result, self.job.receive(rank, token, pattern, buffer, linger != 0)?);
+        self.store_option(
+            rank,
+            result,
+            self.job.receive(rank, token, pattern, buffer, linger != 0)?,
+        );
         Ok(())
     }
 
@@ -87,7 +93,8 @@ impl Engine {
     }
 
     fn store(&self, rank: Rank, address: u32, case: u32, completion: Option<Completion>) {
-        const UNUSED: Completion = Completion { token: 0, outcome: Outcome::Done, label: 0, tag: 0, length: 0 };
+        const UNUSED: Completion =
+            Completion { token: 0, outcome: Outcome::Done, label: 0, tag: 0, length: 0 };
         let Completion { token, outcome, label, tag, length } = completion.unwrap_or(UNUSED);
         self.job.host().store(rank, address, case, token, outcome as u32, label, tag, length);
     }

@@ -50,7 +50,8 @@ pub struct Engine {
 impl Engine {
     #[wasm_bindgen(constructor)]
     pub fn new(embedder: Embedder, component: Vec<u8>, settings: JsValue) -> Result<Self, JsError> {
-        let Settings { ranks, seed, check, trace, sources } = serde_wasm_bindgen::from_value(settings)?;
+        let Settings { ranks, seed, check, trace, sources } =
+            serde_wasm_bindgen::from_value(settings)?;
         let options = Options {
             applications: vec![Application { component: component.into(), ranks }],
             seed,
@@ -119,14 +120,17 @@ impl Engine {
 
     /// Without a message, the rank's stack overflowed.
     pub fn trapped(&self, rank: Rank, message: Option<String>, stack: Vec<u32>) {
-        let trap = message.map_or(Trap::StackOverflow, |message| Trap::Other { message, memory_limit: None });
+        let trap = message
+            .map_or(Trap::StackOverflow, |message| Trap::Other { message, memory_limit: None });
         self.console.borrow_mut().close(rank);
         self.job.trapped(rank, trap, stack);
     }
 
-    /// Ends the job because the host will not go on.
-    pub fn abandon(&self, reason: String) {
+    /// Ends the job at once, because the host has stopped `rank` at one of its limits.
+    pub fn abandon(&self, rank: Rank, reason: String) {
+        self.job.interrupted(rank, Vec::new());
         self.job.end(Cause::Host(reason));
+        self.job.conclude();
     }
 
     #[wasm_bindgen(js_name = isEnding)]

@@ -41,7 +41,12 @@ impl Engine {
         )
     }
 
-    pub fn transport(&self, rank: Rank, name: &str, arguments: JsValue) -> Result<JsValue, JsValue> {
+    pub fn transport(
+        &self,
+        rank: Rank,
+        name: &str,
+        arguments: JsValue,
+    ) -> Result<JsValue, JsValue> {
         let job = &self.job;
         dispatch!(name, arguments,
             "probe"(token: u32, pattern: Pattern, claim: bool, stay: bool) =>
@@ -81,7 +86,12 @@ impl Engine {
         )
     }
 
-    pub fn diagnostics(&self, rank: Rank, name: &str, arguments: JsValue) -> Result<JsValue, JsValue> {
+    pub fn diagnostics(
+        &self,
+        rank: Rank,
+        name: &str,
+        arguments: JsValue,
+    ) -> Result<JsValue, JsValue> {
         let (job, stack) = (&self.job, || self.job.host().stack());
         dispatch!(name, arguments,
             "enter"(call: Call) => job.enter(rank, call.into(), stack()),
@@ -134,6 +144,8 @@ fn or_refuse<T>(result: Result<T, wasmpi_engine::registry::Error>) -> Result<T, 
     result.or_else(|error| Err(lower(registry::Error::from(error))?))
 }
 
-fn completed(result: Result<Option<Completion>, Fault>) -> Result<Option<transport::Completion>, JsError> {
+fn completed(
+    result: Result<Option<Completion>, Fault>,
+) -> Result<Option<transport::Completion>, JsError> {
     Ok(result?.map(Into::into))
 }

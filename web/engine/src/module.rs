@@ -1,11 +1,11 @@
 //! Adapts a program's main core module to a browser, which has no hooks for what wasmtime offers:
-//! a limit on memory, the cause of a bad access, and the module that a stack frame belongs to.
+//! a limit on memory, and the module that a stack frame belongs to.
 
 use std::ops::Range;
 
 use wasm_bindgen::prelude::*;
-use wasm_encoder::{Encode, ExportKind, MemorySection, MemoryType, Module, RawSection, SectionId};
-use wasmparser::{BinaryReader, Parser, Payload, TypeRef, ValType};
+use wasm_encoder::{MemorySection, MemoryType, Module, RawSection, SectionId};
+use wasmparser::{Parser, Payload, TypeRef};
 
 const PAGE: u64 = 1 << 16;
 
@@ -22,11 +22,10 @@ pub struct MainModule {
 
 #[wasm_bindgen]
 impl MainModule {
-    /// Caps the module's memory at `limit` bytes, and exports its first global, in which wasm-ld
-    /// keeps the C stack pointer, as `pointer_name`. Returns nothing if it defines no memory.
-    pub fn adapt(original: &[u8], limit: u32, pointer_name: &str) -> Result<Option<Self>, JsError> {
+    /// Caps the module's memory at `limit` bytes. Returns nothing if it defines no memory.
+    pub fn adapt(original: &[u8], limit: u32) -> Result<Option<Self>, JsError> {
         let mut module = Module::new();
-        let (mut has_memory, mut has_pointer) = (false, false);
+        let mut has_memory = false;
         let (mut imported_functions, mut bodies, mut shift) = (0, Vec::new(), 0);
         for payload in Parser::new(0).parse_all(original) {
             let payload = payload?;
@@ -41,22 +40,14 @@ impl MainModule {
                     module.section(&capped(memories.clone(), limit.into())?);
                     continue;
                 }
-                Payload::GlobalSection(globals) => {
-                    let first = globals.clone().into_iter().next().transpose()?;
-                    has_pointer = first.is_some_and(|global| global.ty.mutable && global.ty.content_type == ValType::I32);
-                }
-                Payload::ExportSection(exports) if has_pointer => {
-                    let data = &with_first_global(&original[exports.range()], pointer_name)?;
-                    module.section(&RawSection { id: SectionId::Export.into(), data });
-                    continue;
-                }
                 Payload::CodeSectionEntry(body) => bodies.push(body.range()),
                 // The engine reads line tables from the component; the browser has no use for them.
                 Payload::CustomSection(_) => continue,
                 _ => {}
             }
             if let Some((id, range)) = payload.as_section() {
-                let data = original.get(range.clone()).ok_or(JsError::new("a section is cut short"))?;
+                let data =
+                    original.get(range.clone()).ok_or(JsError::new("a section is cut short"))?;
                 module.section(&RawSection { id, data });
                 if id == u8::from(SectionId::Code) {
                     shift = module.len().cast_signed() - range.end.cast_signed();
@@ -86,22 +77,18 @@ fn capped(memories: wasmparser::MemorySectionReader, limit: u64) -> Result<Memor
     let maximum = memory.maximum.unwrap_or(u64::MAX).min(limit / PAGE);
     if memory.initial > maximum {
         let (needed, limit) = ((memory.initial * PAGE) >> 20, limit >> 20);
-        let reason = format!("it needs {needed} MiB to start, and with this many ranks each may have {limit} MiB");
+        let reason = format!(
+            "it needs {needed} MiB to start, and with this many ranks each may have {limit} MiB"
+        );
         return Err(JsError::new(&reason));
     }
     let mut section = MemorySection::new();
-    section.memory(MemoryType { minimum: memory.initial, maximum: Some(maximum), memory64: false, shared: false, page_size_log2: None });
-    Ok(section)
-}
-
-/// The contents of an export section, with one more export.
-fn with_first_global(exports: &[u8], name: &str) -> Result<Vec<u8>, JsError> {
-    let mut reader = BinaryReader::new(exports, 0);
-    let mut section = Vec::new();
-    reader.read_var_u32()?.saturating_add(1).encode(&mut section);
-    section.extend(&exports[reader.current_position()..]);
-    name.encode(&mut section);
-    ExportKind::Global.encode(&mut section);
-    0u32.encode(&mut section);
+    section.memory(MemoryType {
+        minimum: memory.initial,
+        maximum: Some(maximum),
+        memory64: false,
+        shared: false,
+        page_size_log2: None,
+    });
     Ok(section)
 }

@@ -28,6 +28,7 @@ pub mod job {
     }
 }
 
+#[expect(dead_code, reason = "the conversions name `Wakeup`, which only `flat` returns")]
 pub mod transport {
     shaped! {
         struct Span { address: u32, length: u32 }

@@ -1,0 +1,23 @@
+import { Remote } from "../remote";
+import type { Compilation, CompileOptions, CompileRequest, DownloadProgress } from "./types";
+
+/** clang in a worker, with the flags and the library of `wasmpi cc`. It is downloaded on first use. */
+export class Compiler {
+  readonly #folder: string;
+  readonly #worker = new Remote<CompileRequest, DownloadProgress, Compilation>(
+    () => new Worker(new URL("./worker.ts", import.meta.url), { type: "module" }),
+  );
+
+  /** `folder` is the address of the `compiler/` folder that `wasmpi playground --export` writes. */
+  constructor(folder: URL | string) {
+    this.#folder = new URL(String(folder).replace(/\/?$/, "/"), location.href).href;
+  }
+
+  /** Compiles and links the C and C++ files among `sources`, which may hold headers too. */
+  compile(
+    sources: CompileRequest["sources"],
+    { onDownload, signal }: CompileOptions = {},
+  ): Promise<Compilation> {
+    return this.#worker.call({ folder: this.#folder, sources }, { onEvent: onDownload, signal });
+  }
+}

@@ -1,0 +1,89 @@
+// The page's side of a run.
+import engineUrl from "../../generated/engine_bg.wasm?url";
+import { HostError } from "../error";
+import { fetchOk } from "../fetch";
+import { MAX_RANKS } from "../limits";
+import { Remote } from "../remote";
+import type { Transpiled } from "../transpiler/transpile";
+import type { JobOptions, Output, Report, RunOptions, RunResult } from "../types";
+
+export interface JobRequest {
+  engine: WebAssembly.Module;
+  component: Uint8Array;
+  transpiled: Transpiled;
+  options: JobOptions;
+  /** Until this `Date.now()`, a lack of memories may only mean that the last job's are still held. */
+  patientUntil: number;
+}
+
+export type Verdict = Pick<RunResult, "exitCode" | "reports" | "outcome">;
+export type JobResult = Omit<RunResult, "stdout" | "stderr">;
+
+/** A `forecast` says that the job has failed, while other ranks get a last turn to print. */
+export type JobEvent = { output: Output } | { report: Report } | { forecast: Verdict };
+
+/** How long the ranks of a failed job may go on computing. Nothing but ending the worker stops them. */
+const GRACE_MS = 3000;
+
+/** Chromium lets a busy worker run on for two seconds after it is told to end. */
+const WORKER_LINGERS_MS = 4000;
+
+let engine: WebAssembly.Module | undefined;
+let lastJobEnded = 0;
+
+export async function loadEngine(): Promise<WebAssembly.Module> {
+  return (engine ??= await WebAssembly.compile(await (await fetchOk(engineUrl)).bytes()));
+}
+
+export async function runJob(
+  program: Pick<JobRequest, "engine" | "component" | "transpiled">,
+  { onOutput, onReport, signal, ...options }: RunOptions,
+): Promise<RunResult> {
+  validate(options);
+  const seen = { stdout: "", stderr: "", reports: [] as Report[] };
+  const addReport = (report: Report) => {
+    seen.reports.push(report);
+    onReport?.(report);
+  };
+
+  // Ending a worker is the only sure way to get its memories back, so each job has its own.
+  const worker = new Remote<JobRequest, JobEvent, JobResult>(
+    () => new Worker(new URL("./worker.ts", import.meta.url), { type: "module" }),
+  );
+  try {
+    const result = await new Promise<JobResult>((resolve, reject) => {
+      const onEvent = (event: JobEvent) => {
+        if ("output" in event) {
+          seen[event.output.stream] += event.output.text;
+          onOutput?.(event.output);
+        } else if ("report" in event) {
+          addReport(event.report);
+        } else {
+          setTimeout(() => resolve({ ...event.forecast, files: new Map() }), GRACE_MS);
+        }
+      };
+      const request = { ...program, options, patientUntil: lastJobEnded + WORKER_LINGERS_MS };
+      worker.call(request, { onEvent, signal }).then(resolve, reject);
+    });
+    result.reports.forEach(addReport);
+    return { ...result, ...seen };
+  } finally {
+    worker.close();
+    lastJobEnded = Date.now();
+  }
+}
+
+function validate({ ranks, seed }: JobOptions): void {
+  if (!Number.isInteger(ranks) || ranks < 1) {
+    throw new HostError("bad-options", "The number of ranks must be a whole number, at least 1.");
+  }
+  if (ranks > MAX_RANKS) {
+    throw new HostError(
+      "too-many-ranks",
+      `No browser can hold ${ranks} ranks: the limit is ${MAX_RANKS}, and about 120 in Chromium.`,
+    );
+  }
+  if (seed !== undefined && BigInt.asUintN(64, seed) !== seed) {
+    throw new HostError("bad-options", "A seed must be a whole number from 0 to 2^64 - 1.");
+  }
+}

@@ -1,0 +1,32 @@
+// One rank's `wasmpi:mpi` imports. They only forward: every rule is the engine's.
+import type { Engine } from "../../generated/engine";
+import type { Turns } from "./turns";
+
+/** Marks an import for jco to hand to the core module as it is, with the canonical ABI's numbers. */
+function flat(coreFunction: object): object {
+  return Object.assign(() => undefined, { [Symbol.for("cabiLower")]: () => coreFunction });
+}
+
+export function mpiImports(engine: Engine, turns: Turns, rank: number): Record<string, object> {
+  const forward = (
+    name: "job" | "transport" | "diagnostics" | "registry",
+    direct: Record<string, object>,
+  ) =>
+    new Proxy(direct, {
+      get: (_, func: string) =>
+        direct[func] ?? ((...args: unknown[]): unknown => engine[name](rank, func, args)),
+    });
+  return {
+    "wasmpi:mpi/job": forward("job", { now: flat(engine.now.bind(engine)) }),
+    "wasmpi:mpi/transport": forward("transport", {
+      send: flat(engine.send.bind(engine, rank)),
+      receive: flat(engine.receive.bind(engine, rank)),
+      poll: flat(engine.poll.bind(engine, rank)),
+      wait: flat(new WebAssembly.Suspending(turns.wait.bind(turns, rank))),
+    }),
+    "wasmpi:mpi/diagnostics": forward("diagnostics", {
+      leave: flat(engine.leave.bind(engine, rank)),
+    }),
+    "wasmpi:mpi/registry": forward("registry", {}),
+  };
+}

@@ -1,0 +1,28 @@
+// The ranks' output on its way to the page.
+import { inMebibytes, MAX_OUTPUT_BYTES, MAX_OUTPUT_WRITES } from "../limits";
+import type { Output } from "../types";
+import { LimitReached } from "./limit-reached";
+
+/** Posts each write at once: if it waited for more, an endless loop could keep it from ever showing. */
+export class Outlet {
+  readonly #decoders = { stdout: new TextDecoder(), stderr: new TextDecoder() };
+  #bytes = 0;
+  #writes = 0;
+
+  constructor(private readonly post: (output: Output) => void) {}
+
+  /** Counts a rank's write, and refuses it past the limits. */
+  admit({ length }: Uint8Array): void {
+    this.#bytes += length;
+    if (this.#bytes <= MAX_OUTPUT_BYTES && ++this.#writes <= MAX_OUTPUT_WRITES) return;
+    const limit = `${inMebibytes(MAX_OUTPUT_BYTES)} or ${MAX_OUTPUT_WRITES.toLocaleString("en")} writes`;
+    throw new LimitReached(`the program printed too much: the limit is ${limit}`);
+  }
+
+  /** Takes output that the engine has merged, so that no rank's character is cut by another's. */
+  output(rank: number, toStderr: boolean, bytes: Uint8Array): void {
+    const stream = toStderr ? "stderr" : "stdout";
+    const text = this.#decoders[stream].decode(bytes, { stream: true });
+    if (text) this.post({ rank, stream, text });
+  }
+}

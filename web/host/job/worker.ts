@@ -1,0 +1,4 @@
+import { serve } from "../remote";
+import { runJob } from "./job";
+
+serve(runJob);

@@ -1,0 +1,66 @@
+// Browsers run core modules only, so jco takes a component apart and writes the glue between its parts.
+import {
+  callBindgen,
+  generate,
+  type GenerateOptions,
+} from "@bytecodealliance/jco-transpile/component";
+import { HostError, messageOf } from "../error";
+
+export interface Transpiled {
+  /** An ES module that exports `instantiate`. */
+  glue: string;
+  /** The core modules, by the names under which the glue asks for them. */
+  modules: Map<string, Uint8Array<ArrayBuffer>>;
+  /** The interfaces that the component imports, without versions. */
+  imports: string[];
+}
+
+const OPTIONS: GenerateOptions = {
+  name: "program",
+  instantiation: { tag: "async" },
+  // Lets the hot imports bypass the glue, which is a hundred times slower than they are.
+  importBindings: { tag: "hybrid" },
+  asyncMode: {
+    tag: "jspi",
+    val: {
+      imports: [
+        "wasmpi:mpi/transport#wait",
+        "wasi:io/poll#poll",
+        "wasi:io/poll#[method]pollable.block",
+      ],
+      exports: ["wasi:cli/run#run"],
+    },
+  },
+  // Keeps the core modules as they are, so that offsets in a stack trace fit their line tables.
+  multiMemory: true,
+  bindgenEnableWasmExnref: true,
+  base64Cutoff: 0,
+  noTypescript: true,
+  noNodejsCompat: true,
+};
+
+const MAGIC = "\0asm";
+const CORE_MODULE_HEADER = `${MAGIC}\x01\0\0\0`;
+
+export async function transpile(component: Uint8Array): Promise<Transpiled> {
+  const refuse = (reason: string) =>
+    new HostError("bad-program", `The file is not a wasmpi component: ${reason}.`);
+  const header = String.fromCharCode(...component.subarray(0, CORE_MODULE_HEADER.length));
+  if (!header.startsWith(MAGIC)) throw refuse("it is not WebAssembly");
+  if (header === CORE_MODULE_HEADER) throw refuse("it is a core module. Build it with wasmpi cc");
+
+  const { files, imports, exports } = await callBindgen(() => {
+    try {
+      return generate(component, OPTIONS);
+    } catch (error) {
+      throw refuse(`it is damaged (${messageOf(error).replace(/\s+/g, " ")})`);
+    }
+  });
+  if (!exports.some(([name]) => name.startsWith("wasi:cli/run")))
+    throw refuse("it does not export wasi:cli/run");
+
+  const modules = new Map(files as [string, Uint8Array<ArrayBuffer>][]);
+  const glue = new TextDecoder().decode(modules.get("program.js"));
+  modules.delete("program.js");
+  return { glue, modules, imports };
+}

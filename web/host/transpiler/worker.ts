@@ -1,0 +1,4 @@
+import { serve } from "../remote";
+import { transpile } from "./transpile";
+
+serve(transpile);

@@ -1,0 +1,74 @@
+/** How to run a program. Only `ranks` is needed. */
+export interface RunOptions extends JobOptions {
+  /** Gets each write to standard output or error, as it happens. */
+  onOutput?: (output: Output) => void;
+  /** Gets each report as soon as it is made: warnings while the job runs, the rest at its end. */
+  onReport?: (report: Report) => void;
+  /** Aborting ends the job at once, and the run rejects with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+export interface JobOptions {
+  ranks: number;
+  /** The arguments after the program's name. */
+  args?: string[];
+  /** What rank 0 reads. */
+  stdin?: string;
+  /** Makes the run repeat exactly, here and under `wasmpi run --seed`. From 0 to 2^64 - 1. */
+  seed?: bigint;
+  /** As `wasmpi run --check`. */
+  check?: boolean;
+  /** Records `RunResult.trace`. */
+  trace?: boolean;
+  /** Files to start with in the ranks' common working directory, by name. */
+  files?: Record<string, Uint8Array>;
+  /** The program's source files by name, so that reports can quote their lines. */
+  sources?: Record<string, string>;
+}
+
+export interface ExploreOptions extends Omit<JobOptions, "seed"> {
+  /** How many seeds to try, 100 by default. */
+  runs?: number;
+  /** Gets the number of seeds that have passed so far. */
+  onProgress?: (passed: number) => void;
+  signal?: AbortSignal;
+}
+
+export interface Output {
+  rank: number;
+  stream: "stdout" | "stderr";
+  text: string;
+}
+
+export interface RunResult {
+  /** The code with which `wasmpi run` would exit. */
+  exitCode: number;
+  /** All ranks' standard output, merged line by line. */
+  stdout: string;
+  stderr: string;
+  reports: Report[];
+  /** The JSON that `wasmpi run --report` writes. */
+  outcome: string;
+  /** The JSON that `wasmpi run --trace` writes, if it was asked for. */
+  trace?: string;
+  /** What the working directory holds at the end, by path. */
+  files: Map<string, Uint8Array<ArrayBuffer>>;
+}
+
+/** Something that went wrong. `RunResult.outcome` has more detail. */
+export interface Report {
+  severity: "error" | "warning";
+  /** A stable name, such as `deadlock`. */
+  kind: string;
+  message: string;
+  /** The places in the source that it points at. */
+  labels: { primary: boolean; text: string; location: SourceLocation | null }[];
+  /** The whole report, as the command line prints it. */
+  text: string;
+}
+
+export interface SourceLocation {
+  file: string;
+  /** From 1. */
+  line: number;
+}

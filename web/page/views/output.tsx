@@ -1,0 +1,139 @@
+import { signal } from "@preact/signals";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import type { Output } from "../../host";
+import { count } from "../format";
+import { save } from "../save";
+import { compilation, output, reports, result, status } from "../state/results";
+import { IconButton } from "./icon-button";
+import { Choice, Empty, PlaceLink, RankBadge } from "./parts";
+import { RUN_KEY } from "./toolbar";
+
+/** The page shows only the end of a long output, so that it stays quick. */
+const SHOWN_LINES = 2000;
+const SHOWN_CHARACTERS = 200_000;
+
+const layout = signal<"Merged" | "By rank">("Merged");
+
+export function OutputView() {
+  const { lines, linesByRank, revision } = output.value;
+  const log = compilation.value?.log;
+  const scroller = useRef<HTMLDivElement>(null);
+  const following = useRef(true);
+  useLayoutEffect(() => {
+    if (lines.length === 0) following.current = true;
+    if (!following.current || !scroller.current) return;
+    const firstReport = scroller.current.querySelector<HTMLElement>(".report");
+    scroller.current.scrollTop =
+      firstReport?.offsetTop ?? (lines.length > 0 ? scroller.current.scrollHeight : 0);
+  }, [revision.value, reports.value, lines]);
+
+  if (lines.length === 0 && !log && reports.value.length === 0) {
+    if (result.value) return <Empty title="The program printed nothing" />;
+    if (status.value.tone === "busy") return <Empty title={`${status.value.text}…`} />;
+    return (
+      <Empty title="Run the program to see its output">
+        Press Run or <kbd>{RUN_KEY}</kbd>. It is compiled and run here, in your browser.
+      </Empty>
+    );
+  }
+  return (
+    <>
+      <div class="tools">
+        <Choice label="Layout" options={["Merged", "By rank"]} chosen={layout} />
+        <IconButton
+          icon="download"
+          label="Save the output"
+          class="quiet last"
+          onClick={() => save("output.txt", lines.map(({ text }) => text).join(""))}
+        />
+      </div>
+      <div
+        class="scroller output"
+        ref={scroller}
+        tabIndex={0}
+        onScroll={({ currentTarget: box }) =>
+          (following.current = box.scrollHeight - box.scrollTop - box.clientHeight < 40)
+        }
+      >
+        {log && <Messages text={log} class="compiler" />}
+        {layout.value === "Merged" ? (
+          <Lines lines={lines} share={1} tagged />
+        ) : (
+          <ByRank lines={linesByRank} />
+        )}
+        {reports.value.map(({ text, severity }, index) => (
+          <Messages key={index} text={text} class={`report ${severity}`} />
+        ))}
+      </div>
+    </>
+  );
+}
+
+function ByRank({ lines }: { lines: Map<number, Output[]> }) {
+  return (
+    <div class="cards">
+      {[...lines]
+        .sort(([one], [other]) => one - other)
+        .map(([rank, ranksLines]) => (
+          <section key={rank} class="card" aria-label={`Rank ${rank}`}>
+            <h2>
+              Rank <RankBadge rank={rank} />
+            </h2>
+            <Lines lines={ranksLines} share={1 / lines.size} />
+          </section>
+        ))}
+    </div>
+  );
+}
+
+function Lines({ lines, share, tagged }: { lines: Output[]; share: number; tagged?: boolean }) {
+  const rows = [];
+  let room = SHOWN_CHARACTERS * share;
+  let first = lines.length;
+  for (const { rank, stream, text } of lines.slice(-SHOWN_LINES * share).reverse()) {
+    if (room <= 0) break;
+    rows.push(
+      <div key={--first} class={`line ${stream}`}>
+        {tagged && <RankBadge rank={rank} />}
+        <span class="text">{text.length > room ? `…${text.slice(-room)}` : text}</span>
+      </div>,
+    );
+    room -= text.length;
+  }
+  return (
+    <div class="lines">
+      {first > 0 && <p class="aside">Save the output to see {count(first, "earlier line")}.</p>}
+      {rows.reverse()}
+    </div>
+  );
+}
+
+/** What the compiler or a report says, with each `file:line` as a link. */
+function Messages({ text, class: className }: { text: string; class: string }) {
+  const lines = text.slice(0, SHOWN_CHARACTERS).trimEnd().split("\n", SHOWN_LINES);
+  return (
+    <pre class={`messages ${className}`}>
+      {lines.map((line, index) => {
+        const [, before, place, file, number, after] =
+          /^(\s*--> |\s*::: |.* at |)((\S.*?):(\d+)(?::\d+)?)((?:\W.*)?)$/.exec(
+            line.length < 500 ? line : "",
+          ) ?? [];
+        const tone = /^(?:\S.*?: )?(?:fatal )?(error|warning)[[:]/.exec(line)?.[1];
+        return (
+          <div key={index} class={tone}>
+            {place && !/^\s*\d* \|/.test(line)
+              ? [
+                  before,
+                  <PlaceLink key="place" file={file} line={Number(number)}>
+                    {place}
+                  </PlaceLink>,
+                  after,
+                ]
+              : line}
+            {"\n"}
+          </div>
+        );
+      })}
+    </pre>
+  );
+}

@@ -1,0 +1,169 @@
+import { useEffect, useMemo, useState } from "preact/hooks";
+import { count } from "../format";
+import { describeEvent, replay, type RankRegistry } from "../trace/registry-replay";
+import type { RegistryEvent, Trace } from "../trace/trace";
+import { IconButton } from "./icon-button";
+import { Empty, goToPlace, PlaceLink, RankBadge } from "./parts";
+
+const SHOWN_RANKS = 8;
+const SHOWN_ROWS = 50;
+const ALL = "all";
+
+const ON_COPY = { skip: "not copied", "same-value": "same value", callback: "callback" };
+
+export function RegistryView({ trace }: { trace: Trace }) {
+  const [filter, setFilter] = useState(ALL);
+  const [wanted, setWanted] = useState(1);
+  useEffect(() => {
+    setFilter(ALL);
+    setWanted(1);
+  }, [trace]);
+  const ranks = useMemo(
+    () => [...new Set(trace.registry.map(({ rank }) => rank))].sort((a, b) => a - b),
+    [trace],
+  );
+  const events = useMemo(
+    () => trace.registry.filter(({ rank }) => filter === ALL || String(rank) === filter),
+    [trace, filter],
+  );
+
+  const step = Math.min(wanted, events.length);
+  const current = events[step - 1];
+  if (!current)
+    return (
+      <Empty title="No keyvals">
+        This program cached no attributes. The example “Keyval callbacks” does.
+      </Empty>
+    );
+  const goTo = (next: number) => {
+    setWanted(next);
+    goToPlace(events[next - 1] ?? {});
+  };
+  const past = events.slice(0, step);
+  const shownRanks = filter === ALL && ranks.length <= SHOWN_RANKS ? ranks : [current.rank];
+  return (
+    <>
+      <div class="tools">
+        <select
+          aria-label="Rank to follow"
+          value={filter}
+          onChange={(event) => setFilter(event.currentTarget.value)}
+        >
+          <option value={ALL}>All ranks</option>
+          {ranks.map((rank) => (
+            <option key={rank} value={rank}>
+              Rank {rank}
+            </option>
+          ))}
+        </select>
+        <IconButton
+          icon="previous"
+          label="Previous step"
+          class="quiet"
+          onClick={() => goTo(Math.max(1, step - 1))}
+        />
+        <input
+          type="range"
+          aria-label="Step"
+          min={1}
+          max={events.length}
+          value={step}
+          onInput={(event) => goTo(event.currentTarget.valueAsNumber)}
+        />
+        <IconButton
+          icon="next"
+          label="Next step"
+          class="quiet"
+          onClick={() => goTo(Math.min(events.length, step + 1))}
+        />
+        <span class="note">
+          {step} / {events.length}
+        </span>
+      </div>
+      <p
+        class={`step ${"code" in current && current.code !== 0 ? "failed" : ""}`}
+        aria-live="polite"
+      >
+        Rank <RankBadge rank={current.rank} /> {describeEvent(current)}{" "}
+        <PlaceLink file={current.file} line={current.line} />
+      </p>
+      <div class="scroller" tabIndex={0}>
+        <div class="cards">
+          {shownRanks.map((rank) => (
+            <RankCard
+              key={rank}
+              rank={rank}
+              registry={replay(past, rank)}
+              change={rank === current.rank ? current : undefined}
+            />
+          ))}
+        </div>
+      </div>
+    </>
+  );
+}
+
+function RankCard({
+  rank,
+  registry: { keyvals, objects },
+  change,
+}: {
+  rank: number;
+  registry: RankRegistry;
+  change?: RegistryEvent;
+}) {
+  const changedObject = change && "object" in change ? change.object : undefined;
+  const highlight = (keyval: number, object?: string) =>
+    keyval === change?.keyval && object === changedObject ? "changed" : "";
+  return (
+    <section class="card registry" aria-label={`Rank ${rank}`}>
+      <h2>
+        Rank <RankBadge rank={rank} />
+      </h2>
+      {keyvals.size === 0 ? (
+        <p class="aside">No keyvals</p>
+      ) : (
+        <table>
+          <tr>
+            {["Keyval", "For", "On copy", "On delete"].map((heading) => (
+              <th key={heading}>{heading}</th>
+            ))}
+          </tr>
+          {newest(keyvals).map(([number, keyval]) => (
+            <tr key={number} class={highlight(number)}>
+              <td>
+                <code>{number}</code> {keyval.freed && <span class="badge">freed</span>}
+              </td>
+              <td>{keyval.kind}</td>
+              <td>{ON_COPY[keyval.copy]}</td>
+              <td>{keyval.delete ? "callback" : "nothing"}</td>
+            </tr>
+          ))}
+        </table>
+      )}
+      <Omitted from={keyvals} noun="older keyval" />
+      {newest(objects).map(([object, attributes]) => (
+        <div key={object} class="object">
+          <span>{object}</span>
+          {newest(attributes).map(([keyval, value]) => (
+            <code key={keyval} class={highlight(keyval, object)}>
+              {keyval} = {value}
+            </code>
+          ))}
+          <Omitted from={attributes} noun="older attribute" />
+        </div>
+      ))}
+      <Omitted from={objects} noun="older object" />
+    </section>
+  );
+}
+
+function newest<Key, Value>(entries: Map<Key, Value>): [Key, Value][] {
+  return [...entries].slice(-SHOWN_ROWS);
+}
+
+function Omitted({ from, noun }: { from: Map<unknown, unknown>; noun: string }) {
+  return from.size > SHOWN_ROWS ? (
+    <p class="aside">And {count(from.size - SHOWN_ROWS, noun)}.</p>
+  ) : null;
+}

@@ -1,0 +1,119 @@
+import { signal } from "@preact/signals";
+import { useEffect, useLayoutEffect, useMemo, useRef } from "preact/hooks";
+import { count, duration, size } from "../../format";
+import { theme } from "../../state/theme";
+import type { Call, Message, Trace } from "../../trace/trace";
+import { IconButton } from "../icon-button";
+import { Choice } from "../parts";
+import { TimelineControls, ZOOM_STEP } from "./controls";
+import { FAMILIES, layOut, type Axis } from "./scene";
+
+const axis = signal<Axis>("Steps");
+
+export function Timeline({ trace }: { trace: Trace }) {
+  const controls = useMemo(
+    () => new TimelineControls(layOut(trace, axis.value)),
+    [trace, axis.value],
+  );
+  const scroller = useRef<HTMLDivElement>(null);
+  const canvas = useRef<HTMLCanvasElement>(null);
+  useLayoutEffect(
+    () =>
+      scroller.current && canvas.current
+        ? controls.attach(scroller.current, canvas.current)
+        : undefined,
+    [controls],
+  );
+  useEffect(() => controls.repaint(), [controls, theme.value]);
+  return (
+    <>
+      <div class="tools">
+        <Choice label="Axis" options={["Steps", "Time"]} chosen={axis} />
+        <IconButton
+          icon="minus"
+          label="Zoom out"
+          class="quiet"
+          onClick={() => controls.zoom(1 / ZOOM_STEP)}
+        />
+        <IconButton
+          icon="plus"
+          label="Zoom in"
+          class="quiet"
+          onClick={() => controls.zoom(ZOOM_STEP)}
+        />
+        <button type="button" class="quiet" onClick={() => controls.zoom(0)}>
+          Fit
+        </button>
+        <span class="note last">
+          {count(trace.calls.length, "call")}, {count(trace.messages.length, "message")}
+        </span>
+      </div>
+      <div class="timeline">
+        <div
+          class="scroller"
+          ref={scroller}
+          tabIndex={0}
+          role="application"
+          aria-label="Timeline. Arrow keys pick a call, Enter shows its line, plus and minus zoom."
+        >
+          <div>
+            <canvas ref={canvas} />
+          </div>
+        </div>
+        <Tooltip controls={controls} />
+      </div>
+      <ul class="legend">
+        {FAMILIES.filter(({ name }) => controls.view.scene.families.has(name)).map(({ name }) => (
+          <li key={name} style={{ "--colour": `var(--${name})` }}>
+            {name}
+          </li>
+        ))}
+      </ul>
+    </>
+  );
+}
+
+function Tooltip({ controls: { picked, view } }: { controls: TimelineControls }) {
+  if (!picked.value) return null;
+  const { item, x, y } = picked.value;
+  const [title, ...details] =
+    "call" in item ? describeCall(item.call) : describeMessage(item.message);
+  // It slides along its own width as the pointer crosses the canvas, so it never leaves it.
+  const translate = `${(-100 * x) / view.width}% ${y > view.height / 2 ? "calc(-100% - 18px)" : "18px"}`;
+  return (
+    <div
+      class="tooltip"
+      role="tooltip"
+      aria-live="polite"
+      style={{ left: `${x}px`, top: `${y}px`, translate }}
+    >
+      <strong>{title}</strong>
+      {details.map((detail) => detail && <div key={detail}>{detail}</div>)}
+    </div>
+  );
+}
+
+function describeCall({
+  name,
+  arguments: args,
+  rank,
+  start,
+  end,
+  repeats,
+  unfinished,
+  file,
+  line,
+}: Call): string[] {
+  const time = unfinished ? "never returned" : duration(end - start);
+  const place = file && line ? `, ${file.split("/").at(-1) ?? file}:${line}` : "";
+  return [
+    repeats ? `${name} × ${repeats.toLocaleString("en")}` : name,
+    args,
+    `rank ${rank}, ${time}${place}`,
+  ];
+}
+
+function describeMessage({ source, destination, tag, bytes, internal }: Message): string[] {
+  const kind = tag === undefined ? "one-sided" : internal ? "part of a collective" : `tag ${tag}`;
+  return [`Rank ${source} → rank ${destination}`, `${size(bytes)}, ${kind}`];
+}

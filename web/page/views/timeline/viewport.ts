@@ -1,0 +1,136 @@
+// Which part of a scene is on the canvas, and what lies under a point of it.
+import { bisect, type Arrow, type Bar, type Scene } from "./scene";
+
+export const LEFT = 46;
+export const TOP = 26;
+const RIGHT = 14;
+const LANE_HEIGHTS = { least: 14, most: 68 };
+const MAX_ARROWS = 1200;
+/** How near, in pixels, the pointer must come to something thin. */
+const REACH = 3;
+
+export class Viewport {
+  width = 0;
+  height = 0;
+  scrollTop = 0;
+  from = 0;
+  span: number;
+
+  constructor(readonly scene: Scene) {
+    this.span = scene.length;
+  }
+
+  get laneHeight(): number {
+    return clamp(
+      Math.floor((this.height - TOP) / this.scene.ranks),
+      LANE_HEIGHTS.least,
+      LANE_HEIGHTS.most,
+    );
+  }
+
+  get fullHeight(): number {
+    return TOP + this.scene.ranks * this.laneHeight;
+  }
+
+  /** Pixels for each unit of the axis. */
+  get scale(): number {
+    return Math.max(1, this.width - LEFT - RIGHT) / this.span;
+  }
+
+  x(position: number): number {
+    return LEFT + (position - this.from) * this.scale;
+  }
+
+  positionAt(x: number): number {
+    return this.from + (x - LEFT) / this.scale;
+  }
+
+  laneTop(rank: number): number {
+    return TOP + rank * this.laneHeight - this.scrollTop;
+  }
+
+  laneMiddle(rank: number): number {
+    return this.laneTop(rank + 0.5);
+  }
+
+  rankAt(y: number): number {
+    return Math.floor((y - TOP + this.scrollTop) / this.laneHeight);
+  }
+
+  /** The top and the height of a bar. A call made in a callback lies over the foot of its caller. */
+  barBox(rank: number, depth: number): [top: number, height: number] {
+    const full = Math.min(30, this.laneHeight - 4, Math.max(10, this.laneHeight * 0.6));
+    const height = full * 0.6 ** Math.min(depth, 3);
+    return [this.laneMiddle(rank) + full / 2 - height, height];
+  }
+
+  /** Magnifies by `factor`, keeping what is at `x` in its place. */
+  zoom(factor: number, x = this.width / 2): void {
+    const fixed = this.positionAt(x);
+    this.span = clamp(this.span / factor, Math.min(4, this.scene.length), this.scene.length);
+    this.pan(this.x(fixed) - x);
+  }
+
+  pan(pixels: number): void {
+    this.from = clamp(this.from + pixels / this.scale, 0, this.scene.length - this.span);
+  }
+
+  reveal({ from, to }: Bar): void {
+    if (to < this.from || from > this.from + this.span) this.pan(this.x(from) - this.width / 2);
+  }
+
+  /** The arrows in view, evenly thinned out if they would be a blur. */
+  arrows(): Arrow[] {
+    const { arrows } = this.scene;
+    const sent = bisect(arrows, ({ from }) => from > this.from + this.span);
+    const inView = arrows.slice(0, sent).filter(({ to }) => to >= this.from);
+    // A fixed stride would fall in step with the program's own pattern, and show only some ranks.
+    const stride = inView.length / MAX_ARROWS;
+    if (stride <= 1) return inView;
+    return Array.from(
+      { length: MAX_ARROWS },
+      (_, index) => inView[Math.floor((index + ((index * 0.618) % 1)) * stride)] as Arrow,
+    );
+  }
+
+  barAt(x: number, y: number): Bar | undefined {
+    const rank = this.rankAt(y);
+    const rows = this.scene.lanes.get(rank) ?? [];
+    const position = this.positionAt(x);
+    for (const slack of [0, REACH / this.scale]) {
+      for (const [depth, row] of [...rows.entries()].reverse()) {
+        const bar = row[bisect(row, ({ to }) => to >= position - slack)];
+        const [top, height] = this.barBox(rank, depth);
+        if (bar && bar.from <= position + slack && y >= top && y <= top + height) return bar;
+      }
+    }
+    return undefined;
+  }
+
+  arrowAt(x: number, y: number): Arrow | undefined {
+    return this.arrows().find((arrow) => {
+      const [x0, y0, x1, y1] = this.ends(arrow);
+      const along = clamp(
+        ((x - x0) * (x1 - x0) + (y - y0) * (y1 - y0)) / ((x1 - x0) ** 2 + (y1 - y0) ** 2),
+        0,
+        1,
+      );
+      return Math.hypot(x0 + along * (x1 - x0) - x, y0 + along * (y1 - y0) - y) <= REACH;
+    });
+  }
+
+  /** An arrow runs from the edge of the sender's bar to the edge of the receiver's. */
+  ends({ from, to, message: { source, destination } }: Arrow): [number, number, number, number] {
+    const edge = (Math.sign(destination - source) * this.barBox(0, 0)[1]) / 2;
+    return [
+      this.x(from),
+      this.laneMiddle(source) + edge,
+      this.x(to),
+      this.laneMiddle(destination) - edge,
+    ];
+  }
+}
+
+function clamp(value: number, least: number, most: number): number {
+  return Math.max(least, Math.min(most, value));
+}

@@ -1,0 +1,69 @@
+// What the tests and the benchmarks share: the command, a plain file server and Chromium.
+import assert from "node:assert/strict";
+import { execFileSync, spawnSync } from "node:child_process";
+import { createReadStream, existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
+import { tmpdir } from "node:os";
+import { basename, delimiter, extname, join, resolve } from "node:path";
+import { chromium, type Browser } from "playwright-core";
+
+export const repository = (...path: string[]) => resolve(import.meta.dirname, "../..", ...path);
+
+export const WASMPI = process.env.WASMPI ?? repository("target/release/wasmpi");
+
+/** A folder that goes when this process ends. */
+export const scratch = mkdtempSync(join(tmpdir(), "wasmpi-web-"));
+process.on("exit", () => rmSync(scratch, { recursive: true }));
+
+export function wasmpi(...args: string[]) {
+  return spawnSync(WASMPI, args, { cwd: scratch, encoding: "utf8", input: "" });
+}
+
+/** Compiles a source file of the repository with the command, and returns the component's path. */
+export function compile(source: string, ...flags: string[]): string {
+  const component = join(scratch, `${basename(source)}.wasm`);
+  const command = { ".c": "cc", ".cpp": "c++" }[extname(source)] ?? "fortran";
+  execFileSync(WASMPI, [command, "-O2", ...flags, repository(source), "-o", component], {
+    cwd: scratch,
+    stdio: "pipe",
+  });
+  return component;
+}
+
+const MEDIA_TYPES: Record<string, string | undefined> = {
+  ".css": "text/css",
+  ".html": "text/html",
+  ".js": "text/javascript",
+  ".svg": "image/svg+xml",
+  ".wasm": "application/wasm",
+};
+
+/** Serves a folder under a sub-path, with no special headers, and notes what is asked for. */
+export async function serveFolder(folder: string): Promise<{ url: string; requests: string[] }> {
+  const prefix = "/courses/mpi/";
+  const requests: string[] = [];
+  const server = createServer(({ url = "" }, response) => {
+    const path = decodeURIComponent(new URL(url, "http://localhost").pathname);
+    const file = join(folder, path.slice(prefix.length) || "index.html");
+    requests.push(path);
+    if (!path.startsWith(prefix) || !statSync(file, { throwIfNoEntry: false })?.isFile()) {
+      response.writeHead(404).end();
+      return;
+    }
+    response.setHeader("content-type", MEDIA_TYPES[extname(file)] ?? "application/octet-stream");
+    createReadStream(file).pipe(response);
+  });
+  await new Promise<void>((listening) => server.unref().listen(0, "127.0.0.1", listening));
+  return { url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${prefix}`, requests };
+}
+
+/** Starts the Chromium that `CHROMIUM` names, or the one on the `PATH`. */
+export function launchChromium(): Promise<Browser> {
+  const onPath = (process.env.PATH ?? "")
+    .split(delimiter)
+    .map((folder) => join(folder, "chromium"));
+  const executablePath = process.env.CHROMIUM ?? onPath.find((path) => existsSync(path));
+  assert(executablePath, "chromium is not on the PATH; install it, or set CHROMIUM");
+  return chromium.launch({ executablePath, args: ["--disable-gpu"] });
+}

@@ -1,0 +1,128 @@
+// The browser host, installed from its npm package.
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { compile, launchChromium, repository, scratch, wasmpi } from "./harness";
+import { openHost, transcript } from "./host-driver";
+
+const browser = await launchChromium();
+after(() => browser.close());
+const { url, host, load } = await openHost(browser);
+const extremes = await load(compile("web/tests/programs/extremes.c"));
+
+test("the ten-line page runs a program", async () => {
+  const embedding = readFileSync(join(scratch, "node_modules/wasmpi/embed.html"), "utf8");
+  assert(embedding.trimEnd().split("\n").length <= 10);
+  writeFileSync(join(scratch, "embed.html"), embedding);
+  copyFileSync(compile("examples/hello.c"), join(scratch, "hello.wasm"));
+  const page = await browser.newPage();
+  await page.goto(`${url}embed.html`);
+  await page.getByText("Hello from rank 3 of 4").waitFor();
+  await page.close();
+});
+
+test("the package's types accept right use and refuse wrong use", () => {
+  const use = `import { load } from "wasmpi";
+    const program = await load("a.wasm");
+    export const code: number = (await program.run({ ranks: 2, seed: 1n })).exitCode;
+    // @ts-expect-error
+    await program.run({ ranks: "2" });`;
+  writeFileSync(join(scratch, "use.ts"), use);
+  const flags = ["--noEmit", "--strict", "--target", "es2023", "--module", "nodenext"];
+  execFileSync(repository("web/node_modules/.bin/tsc"), [...flags, "use.ts"], {
+    cwd: scratch,
+    stdio: "inherit",
+  });
+});
+
+test("a seed gives the same output and the same events as on the command line", async () => {
+  const component = compile("web/tests/programs/surroundings.c");
+  const program = await load(component);
+  const outputs = new Set<string>();
+  for (const seed of [1n, 2n, 2n ** 64n - 1n]) {
+    const check = seed !== 2n;
+    const flags = ["--seed", `${seed}`, "--trace", "trace.json", ...(check ? ["--check"] : [])];
+    const native = wasmpi("run", "-n", "4", ...flags, component, "süß");
+    const result = await program.run({ ranks: 4, seed, check, trace: true, args: ["süß"] });
+    assert.equal(result.exitCode, 0, transcript(result));
+    assert.equal(result.stdout, native.stdout);
+    assert.deepEqual(
+      JSON.parse(result.trace ?? ""),
+      JSON.parse(readFileSync(join(scratch, "trace.json"), "utf8")),
+    );
+    outputs.add(result.stdout);
+  }
+  assert.equal(outputs.size, 3);
+});
+
+test("exploring finds the seed that the command finds, and both replay it alike", async () => {
+  const component = compile("tests/programs/bugs/races/three_senders.c");
+  const program = await load(component);
+  const seed = await program.explore({ ranks: 4 });
+  assert.match(wasmpi("explore", "-n", "4", component).stderr, new RegExp(`--seed ${seed}\\b`));
+  const native = wasmpi(
+    "run",
+    "-n",
+    "4",
+    "--seed",
+    `${seed}`,
+    "--report",
+    "report.json",
+    component,
+  );
+  const result = await program.run({ ranks: 4, seed });
+  assert.notEqual(result.exitCode, 0);
+  assert.equal(result.stdout, native.stdout);
+  assert.deepEqual(
+    JSON.parse(result.outcome),
+    JSON.parse(readFileSync(join(scratch, "report.json"), "utf8")),
+  );
+});
+
+test("the exit code is the program's", async () => {
+  assert.equal((await extremes.run({ ranks: 2, args: ["exit-3"] })).exitCode, 3);
+});
+
+test("a sleeping rank is no deadlock", async () => {
+  const result = await extremes.run({ ranks: 2, args: ["sleep"] });
+  assert.equal(result.stdout, "slept\n", transcript(result));
+});
+
+test("ranks share their files", async () => {
+  const { files } = await extremes.run({ ranks: 2, args: ["share-a-file"] });
+  assert.deepEqual(files["notes.txt"]?.split("\n").sort(), ["", "rank 0", "rank 1"]);
+});
+
+test("a failure is reported although another rank never stops computing", async () => {
+  const result = await extremes.run({ ranks: 2, args: ["abort-beside-a-spinner"] });
+  assert.equal(result.exitCode, 7);
+  assert.equal(result.reports[0]?.kind, "abort");
+});
+
+test("a program is held to the limit on files", async () => {
+  const result = await extremes.run({ ranks: 1, args: ["fill-disk"] });
+  assert.match(transcript(result), /files grew past the limit of 256 MiB[^]*exit code 125/);
+});
+
+test("bad options and files are refused with their cause", async () => {
+  await assert.rejects(extremes.run({ ranks: 0 }), /at least 1/);
+  await assert.rejects(extremes.run({ ranks: 5000 }), /the limit is 1000/);
+  await assert.rejects(extremes.run({ ranks: 1, seed: 2n ** 64n }), /seed must be/);
+  await assert.rejects(load("missing.wasm"), /missing.wasm: 404/);
+
+  const component = [0, 97, 115, 109, 13, 0, 1, 0];
+  const files: [number[], RegExp][] = [
+    [[], /not WebAssembly/],
+    [[0, 97, 115, 109, 1, 0, 0, 0], /core module/],
+    [component, /does not export wasi:cli\/run/],
+    [[...component, 1, 200], /damaged/],
+  ];
+  for (const [bytes, cause] of files) {
+    await assert.rejects(
+      host.evaluate(({ load }, bytes) => load(new Uint8Array(bytes)), bytes),
+      cause,
+    );
+  }
+});

@@ -1,0 +1,43 @@
+// Does to its host what its argument names.
+#include <fcntl.h>
+#include <mpi.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static char megabyte[1 << 20];
+
+int main(int argc, char **argv) {
+    int rank;
+    MPI_Init(&argc, &argv);
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    const char *deed = argv[1];
+
+    if (!strcmp(deed, "spin")) {
+        puts("spinning");
+        for (volatile int forever = 1; forever;) {}
+    } else if (!strcmp(deed, "abort-beside-a-spinner")) {
+        if (rank == 0) MPI_Abort(MPI_COMM_WORLD, 7);
+        for (volatile int forever = 1; forever;) {}
+    } else if (!strcmp(deed, "flood")) {
+        memset(megabyte, 'x', 999);
+        for (;;) puts(megabyte);
+    } else if (!strcmp(deed, "eat-memory")) {
+        for (void *volatile block = megabyte; block;) block = malloc(64 << 20);
+    } else if (!strcmp(deed, "fill-disk")) {
+        for (int file = open("large", O_WRONLY | O_CREAT, 0600); rank == 0;)
+            pwrite(file, "x", 1, lseek(file, 100 << 20, SEEK_END));
+    } else if (!strcmp(deed, "share-a-file")) {
+        FILE *file = fopen("notes.txt", "a");
+        fprintf(file, "rank %d\n", rank);
+        fclose(file);
+    } else if (!strcmp(deed, "sleep")) {
+        double began = MPI_Wtime();
+        if (rank == 0) usleep(200000);
+        MPI_Barrier(MPI_COMM_WORLD);
+        if (rank == 0) puts(MPI_Wtime() - began >= 0.2 ? "slept" : "woke early");
+    }
+    MPI_Finalize();
+    return !strcmp(deed, "exit-3") ? 3 : 0;
+}
