@@ -158,24 +158,25 @@ impl Channel {
         )
     }
 
-    /// A barrier made of messages, over both groups.
+    /// A barrier made of messages, over both groups. It gathers along the tree of `broadcast`, so
+    /// that neighbouring ranks meet first and few messages cross between processes.
     pub async fn barrier(&self) {
         let (local, rank, size) = (self.local(), self.comm.rank, self.comm.size());
-        let mut distance = 1;
-        while distance < size {
-            let sent = local.send((rank + distance) % size, Span::EMPTY);
-            local.receive((rank + size - distance) % size, Span::EMPTY).await;
-            sent.await;
-            distance *= 2;
-        }
-        if self.comm.is_inter() && !self.local {
-            if rank == 0 {
-                let sent = self.send(0, Span::EMPTY);
-                self.receive(0, Span::EMPTY).await;
-                sent.await;
+        let mut reach = 1;
+        while reach < size && rank & reach == 0 {
+            if rank + reach < size {
+                local.receive(rank + reach, Span::EMPTY).await;
             }
-            local.broadcast(Span::EMPTY, 0).await;
+            reach *= 2;
         }
+        if rank != 0 {
+            local.send(rank - reach, Span::EMPTY).await;
+        } else if self.comm.is_inter() && !self.local {
+            let sent = self.send(0, Span::EMPTY);
+            self.receive(0, Span::EMPTY).await;
+            sent.await;
+        }
+        local.broadcast(Span::EMPTY, 0).await;
     }
 
     /// Copies `root`'s bytes to all of the caller's own group, along a binomial tree. Returns the
