@@ -14,8 +14,8 @@ const FREED_REMEMBERED: usize = 1 << 14;
 struct History {
     lives: BTreeMap<Keyval, Life>,
     freed: VecDeque<Keyval>,
-    /// The portability warnings given so far, by place and advice.
-    warned: Vec<(Site, &'static str)>,
+    /// The portability warnings given so far, by place and message.
+    warned: Vec<(Site, String)>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -131,10 +131,10 @@ fn not_portable(keyval: Keyval, message: impl FnOnce() -> String, help: &'static
     if !findings::checking() {
         return;
     }
-    let place = (call::site(), help);
-    if !HISTORY.borrow().warned.contains(&place) {
-        HISTORY.borrow_mut().warned.push(place);
-        let finding = Finding::new("portability", message()).help(help);
+    let warning = (call::site(), message());
+    if !HISTORY.borrow().warned.contains(&warning) {
+        let finding = Finding::new("portability", warning.1.clone()).help(help);
+        HISTORY.borrow_mut().warned.push(warning);
         let remarks = remarks(keyval).into_iter();
         remarks.fold(finding, |finding, (site, text)| finding.remark(site, text)).warning();
     }
@@ -189,7 +189,8 @@ pub(super) fn failed_in_finalize(error: &Error) {
 /// Reports, once for each place in the program, the keyvals that it never freed.
 pub(super) fn report_leaks() {
     let mut places: Vec<(Site, u32)> = Vec::new();
-    for life in HISTORY.borrow().lives.values().filter(|life| life.freed.is_none()) {
+    let lives = &mut HISTORY.borrow_mut().lives;
+    for (_, life) in lives.extract_if(.., |_, life| life.freed.is_none()) {
         match places.iter_mut().find(|place| place.0 == life.created) {
             Some(place) => place.1 += 1,
             None => places.push((life.created, 1)),

@@ -30,13 +30,14 @@ struct Hooks {
     copy: fn(u32, u32) -> Result,
     delete_all: fn(u32) -> Result,
     finalize: fn() -> Result,
+    report_leaks: fn(),
 }
 
 static HOOKS: Global<Cell<Option<&Hooks>>> = Global(Cell::new(None));
 
 fn activate() {
     use objects::{copy, delete_all, finalize};
-    HOOKS.set(Some(&Hooks { copy, delete_all, finalize }));
+    HOOKS.set(Some(&Hooks { copy, delete_all, finalize, report_leaks: checks::report_leaks }));
     if host::placement().cache_attributes {
         ATTRIBUTES.borrow_mut().enable_cache();
     }
@@ -58,6 +59,11 @@ pub fn delete_all(handle: u32) -> Result {
 /// completes whatever this returns.
 pub fn finalize() -> Result {
     HOOKS.get().map_or(Ok(()), |hooks| (hooks.finalize)())
+}
+
+/// Under `--check`, reports the keyvals that are not freed when the last use of MPI ends.
+pub fn report_leaks() {
+    HOOKS.get().inspect(|hooks| (hooks.report_leaks)());
 }
 
 /// Gives the C procedures of one kind of object the names that the table expects.

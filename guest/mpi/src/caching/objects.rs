@@ -45,7 +45,6 @@ pub(super) fn finalize() -> Result {
     if let Err(error) = &outcome {
         checks::failed_in_finalize(error);
     }
-    checks::report_leaks();
     outcome
 }
 
