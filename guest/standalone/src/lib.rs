@@ -22,6 +22,8 @@ mod bindings {
             }",
         world: "wasmpi:standalone/engine",
         generate_all,
+        // In a program, the C library runs the constructors, and they must not run again.
+        disable_run_ctors_once_workaround: true,
     });
 
     export!(OneRank);

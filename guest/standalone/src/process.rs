@@ -9,6 +9,9 @@ use wasmpi_engine::{Host, Place, Rank};
 unsafe extern "C" {
     fn malloc(size: usize) -> *mut u8;
     fn free(block: *mut u8);
+    #[link_name = "exit"]
+    safe fn c_exit(code: i32) -> !;
+    safe fn __real___main_void() -> i32;
     fn fflush(stream: *mut c_void) -> i32;
     fn write(descriptor: i32, bytes: *const u8, length: usize) -> isize;
     fn __wasi_clock_time_get(clock: u32, precision: u64, time: *mut u64) -> u16;
@@ -123,6 +126,12 @@ pub fn complain(text: &str) {
     while let written @ 1.. = unsafe { write(STDERR, rest.as_ptr(), rest.len()) } {
         rest = &rest[written as usize..];
     }
+}
+
+/// Runs `main`. The engine must hear of every end, and the C library skips `exit` after success.
+#[unsafe(no_mangle)]
+extern "C" fn __wrap___main_void() -> i32 {
+    c_exit(__real___main_void())
 }
 
 pub fn exit(code: i32) -> ! {

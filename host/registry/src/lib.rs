@@ -7,7 +7,12 @@
 mod bindings {
     use super::Component;
 
-    wit_bindgen::generate!({ path: "../../wit", world: "registry-provider" });
+    wit_bindgen::generate!({
+        path: "../../wit",
+        world: "registry-provider",
+        // In a program, the C library runs the constructors, and they must not run again.
+        disable_run_ctors_once_workaround: true,
+    });
 
     export!(Component);
 }

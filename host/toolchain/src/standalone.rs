@@ -29,7 +29,8 @@ pub fn link_arguments(sdk: &Path) -> Result<Vec<String>> {
         let names = interface.functions.iter().map(|function| interface.export_name(function));
         names.map(|name| format!("--export={name}")).collect::<Vec<_>>()
     };
-    Ok(served.iter().flat_map(exports).chain([path.display().to_string()]).collect())
+    let engine = [path.display().to_string(), "--wrap=__main_void".to_owned()];
+    Ok(served.iter().flat_map(exports).chain(engine).collect())
 }
 
 /// An encoder for a linked `module`, which serves the module's own imports with whatever engine is
