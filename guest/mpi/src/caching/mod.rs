@@ -37,7 +37,9 @@ static HOOKS: Global<Cell<Option<&Hooks>>> = Global(Cell::new(None));
 
 fn activate() {
     use objects::{copy, delete_all, finalize};
-    HOOKS.set(Some(&Hooks { copy, delete_all, finalize, report_leaks: checks::report_leaks }));
+    let hooks = &Hooks { copy, delete_all, finalize, report_leaks: checks::report_leaks };
+    // If the optimiser saw the only value that is ever set, it would call the hooks directly.
+    HOOKS.set(Some(core::hint::black_box(hooks)));
     if host::placement().cache_attributes {
         ATTRIBUTES.borrow_mut().enable_cache();
     }
