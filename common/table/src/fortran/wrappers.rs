@@ -1,0 +1,133 @@
+//! The C functions that Fortran calls. Each converts its arguments and calls `PMPI_X`.
+
+use alloc::format;
+use alloc::string::String;
+use alloc::vec::Vec;
+
+use super::binding::{Binding, Role};
+use super::declarations::SIZED_TYPES;
+use crate::{Direction, Handle, Kind, Parameter, Shape};
+
+/// The helpers that the generated functions use, and the bindings that are written by hand.
+const SUPPORT: &str = include_str!("../../../../guest/abi/src/fortran_support.c");
+
+/// The procedures whose callbacks Fortran calls differently. `fortran_support.c` has a function
+/// `fortran_NAME` for each, with the parameters of C's.
+const ADAPTED: [&str; 2] = ["MPI_Grequest_start", "MPI_Register_datarep"];
+
+/// The strings in which leading blanks count.
+const VERBATIM: [&str; 4] = ["comm_name", "type_name", "win_name", "string"];
+
+/// What one parameter adds to its function.
+#[derive(Default)]
+struct Conversion {
+    before: String,
+    argument: String,
+    /// For after a call that succeeded.
+    after: String,
+}
+
+fn passed(argument: String) -> Conversion {
+    Conversion { argument, ..Conversion::default() }
+}
+
+fn output_string(binding: &Binding, name: &str) -> Conversion {
+    let length = binding.arguments().find(|it| it.1 == Role::StringLength);
+    let wanted = length.map_or(String::new(), |it| format!("if ({}_given > 0) ", it.0.name));
+    let found = if binding.has_parameter("flag") { "if (*flag) " } else { "" };
+    Conversion {
+        before: format!("char {name}_c[LONGEST_STRING];"),
+        argument: format!("{name}_c"),
+        after: format!("{found}{wanted}to_fortran({name}, {name}_length, {name}_c);"),
+    }
+}
+
+fn convert(binding: &Binding, parameter: &Parameter, role: Role) -> Conversion {
+    let name = parameter.name;
+    match role {
+        Role::Absent if parameter.kind == Kind::Varargs => Conversion::default(),
+        Role::Absent => passed("0".into()),
+        Role::Choice => passed(format!("choice({name})")),
+        Role::Status => passed(format!("status_of({name})")),
+        Role::Weights => passed(format!("weights_of({name})")),
+        Role::Detached => passed("&(void *){0}".into()),
+        Role::String if parameter.direction != Direction::In => output_string(binding, name),
+        Role::String => Conversion {
+            before: format!("char {name}_c[{name}_length + 1];"),
+            argument: format!(
+                "to_c({name}_c, {name}, {name}_length, {})",
+                VERBATIM.contains(&name)
+            ),
+            after: String::new(),
+        },
+        Role::StringLength => Conversion {
+            before: format!(
+                "int {name}_given = *(int *){name}, {name}_c = with_zero({name}_given);"
+            ),
+            argument: format!("&{name}_c"),
+            after: format!(
+                "{}*(int *){name} = {name}_c - 1;",
+                if binding.has_parameter("flag") { "if (*flag) " } else { "" }
+            ),
+        },
+        Role::Plain if parameter.kind == Kind::Index && parameter.direction != Direction::In => {
+            let count = if parameter.shape == Shape::Array { "*(int *)outcount" } else { "1" };
+            Conversion { after: format!("count_from_one({name}, {count});"), ..passed(name.into()) }
+        }
+        // An error handler is told how to call its function.
+        Role::Plain
+            if parameter.kind == Kind::Handle(Handle::Errhandler)
+                && binding.arguments().any(|it| it.1 == Role::Callback) =>
+        {
+            let after = format!("wasmpi_errhandler_use_fortran(*(MPI_Errhandler *){name});");
+            Conversion { after, ..passed(name.into()) }
+        }
+        Role::Plain if !parameter.is_address() => {
+            passed(format!("*({} *){name}", parameter.kind.c_type(false)))
+        }
+        _ => passed(name.into()),
+    }
+}
+
+fn wrapper(binding: &Binding) -> String {
+    let name = &binding.procedure.name;
+    let typed = |name: &&str| {
+        format!("{} *{name}", if ["flag", "ierror"].contains(name) { "int" } else { "void" })
+    };
+    let lengths = binding.strings().map(|string| format!("size_t {}_length", string.name));
+    let parameters: Vec<_> = binding.argument_names().iter().map(typed).chain(lengths).collect();
+    let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
+
+    let conversions: Vec<_> =
+        binding.parameters.iter().map(|&(it, role)| convert(binding, it, role)).collect();
+    let join = |part: fn(&Conversion) -> &str, separator| {
+        conversions.iter().map(part).filter(|it| !it.is_empty()).collect::<Vec<_>>().join(separator)
+    };
+    let prefix = if ADAPTED.contains(&name.as_str()) { "fortran_" } else { "P" };
+    let call = format!("{prefix}{name}({});", join(|it| &it.argument, ", "));
+    let (before, after) = (join(|it| &it.before, " "), join(|it| &it.after, " "));
+    let (result, body) = match binding.procedure.returns {
+        Some(kind) => (kind.c_type(false), format!("return {call}")),
+        None if !binding.has_error_argument() => ("void".into(), call),
+        None if after.is_empty() => ("void".into(), format!("{before} *ierror = {call}")),
+        None => (
+            "void".into(),
+            format!("{before} *ierror = {call} if (has_results(*ierror)) {{ {after} }}"),
+        ),
+    };
+    let (upper, lower) = (name.to_uppercase(), name.to_lowercase());
+    format!(
+        "static {result} bind_{lower}({parameters}) {{ {} }}\nEXPORT({upper}, {lower})\n",
+        body.trim()
+    )
+}
+
+/// The C source of all bindings. Those of the attribute calls are in `libmpi.a` instead.
+pub fn source(bindings: &[Binding]) -> String {
+    let generated =
+        bindings.iter().filter(|it| it.procedure.chapter.name != "caching").map(wrapper);
+    let sizes = SIZED_TYPES.map(|(name, kind, size)| format!("SIZEOF({name}{kind}, {size})\n"));
+    generated
+        .chain(sizes)
+        .fold(format!("{SUPPORT}\n// Generated from common/table.\n"), |all, it| all + &it)
+}

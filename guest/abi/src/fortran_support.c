@@ -1,0 +1,165 @@
+// What the generated Fortran bindings stand on: their names, the sentinels, strings and callbacks.
+// common/table/src/fortran/wrappers.rs appends the bindings themselves.
+#include <mpi.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+// Gives bind_NAME every name by which compilers link it, and the PMPI_ twins. The names are weak,
+// so that a profiling library can replace them.
+#define ALIAS(name, target) extern __typeof__(target) name __attribute__((weak, alias(#target)));
+#define SPELLINGS(UPPER, lower, target) \
+    ALIAS(UPPER, target) ALIAS(lower, target) ALIAS(lower##_, target) ALIAS(lower##__, target)
+#define EXPORT(UPPER, lower) \
+    SPELLINGS(UPPER, lower, bind_##lower) SPELLINGS(P##UPPER, p##lower, bind_##lower)
+
+int wasmpi_errhandler_use_fortran(MPI_Errhandler errhandler);
+
+// The COMMON blocks of mpif.h.
+struct {
+    int bottom, in_place, buffer_automatic, unweighted, weights_empty, errcodes_ignore;
+} wasmpi_sentinels_;
+MPI_Fint wasmpi_status_ignore_[MPI_F_STATUS_SIZE], wasmpi_statuses_ignore_[MPI_F_STATUS_SIZE];
+
+static void *choice(void *buffer) {
+    if (buffer == &wasmpi_sentinels_.bottom) return MPI_BOTTOM;
+    if (buffer == &wasmpi_sentinels_.in_place) return MPI_IN_PLACE;
+    return buffer == &wasmpi_sentinels_.buffer_automatic ? MPI_BUFFER_AUTOMATIC : buffer;
+}
+
+static MPI_Status *status_of(void *status) {
+    bool ignored = status == wasmpi_status_ignore_ || status == wasmpi_statuses_ignore_;
+    return ignored ? MPI_STATUS_IGNORE : status;
+}
+
+static int *weights_of(int *weights) {
+    if (weights == &wasmpi_sentinels_.unweighted) return MPI_UNWEIGHTED;
+    return weights == &wasmpi_sentinels_.weights_empty ? MPI_WEIGHTS_EMPTY : weights;
+}
+
+static bool has_results(int code) { return code == MPI_SUCCESS || code == MPI_ERR_IN_STATUS; }
+
+// A count or an index of MPI_UNDEFINED stays as it is.
+static void count_from_one(int *indices, int count) {
+    for (int i = 0; i < count; i++) indices[i] += indices[i] != MPI_UNDEFINED;
+}
+
+#define LONGEST_STRING MPI_MAX_LIBRARY_VERSION_STRING
+
+// The room to offer C for a string of this length. 0 asks only how long the string is.
+static int with_zero(int length) {
+    return length <= 0 ? length : length < LONGEST_STRING ? length + 1 : LONGEST_STRING;
+}
+
+static char *to_c(char *copy, const char *text, size_t length, bool keep_leading_blanks) {
+    while (length > 0 && text[length - 1] == ' ') length--;
+    while (length > 0 && *text == ' ' && !keep_leading_blanks) text++, length--;
+    memcpy(copy, text, length);
+    copy[length] = '\0';
+    return copy;
+}
+
+static void to_fortran(char *text, size_t length, const char *string) {
+    size_t kept = strnlen(string, length);
+    memcpy(text, string, kept);
+    memset(text + kept, ' ', length - kept);
+}
+
+// The callbacks of a generalized request or of a data representation, with their extra state.
+struct callbacks {
+    void *functions[3];
+    MPI_Aint state;
+    MPI_Aint *variable;
+};
+
+static struct callbacks *keep(void *first, void *second, void *third, MPI_Aint *state) {
+    struct callbacks *kept = malloc(sizeof *kept);
+    if (kept) *kept = (struct callbacks){{first, second, third}, *state, state};
+    return kept;
+}
+
+// The standard passes the value that was given. Programs written on MPICH or Open MPI count on
+// getting the variable itself, which they do while it still holds that value.
+static MPI_Aint *state_of(struct callbacks *kept) {
+    return *kept->variable == kept->state ? kept->variable : &kept->state;
+}
+
+// Calls a Fortran subroutine whose last argument is its error code, and gives that code.
+#define CALL(function, parameters, ...) \
+    ({ \
+        int code = MPI_SUCCESS; \
+        ((void (*) parameters)(function))(__VA_ARGS__, &code); \
+        code; \
+    })
+
+static int query_request(void *state, MPI_Status *status) {
+    struct callbacks *kept = state;
+    return CALL(kept->functions[0], (MPI_Aint *, MPI_Status *, int *), state_of(kept), status);
+}
+
+static int free_request(void *state) {
+    struct callbacks *kept = state;
+    int outcome = CALL(kept->functions[1], (MPI_Aint *, int *), state_of(kept));
+    free(kept);
+    return outcome;
+}
+
+static int cancel_request(void *state, int complete) {
+    struct callbacks *kept = state;
+    return CALL(kept->functions[2], (MPI_Aint *, int *, int *), state_of(kept), &complete);
+}
+
+static int fortran_MPI_Grequest_start(void *query, void *release, void *cancel, MPI_Aint *state,
+                                      MPI_Request *request) {
+    struct callbacks *kept = keep(query, release, cancel, state);
+    if (!kept) return MPI_ERR_NO_MEM;
+    int code = PMPI_Grequest_start(query_request, free_request, cancel_request, kept, request);
+    if (code != MPI_SUCCESS) free(kept);
+    return code;
+}
+
+// It stands for no conversion, and is never called.
+static void bind_mpi_conversion_fn_null(void *memory, void *datatype, void *count, void *file,
+                                        void *position, void *state, int *ierror) {
+    *ierror = MPI_SUCCESS;
+}
+#undef MPI_CONVERSION_FN_NULL
+EXPORT(MPI_CONVERSION_FN_NULL, mpi_conversion_fn_null)
+
+#define CONVERSION(name, index) \
+    static int name(void *memory, MPI_Datatype datatype, int count, void *file, \
+                    MPI_Offset position, void *state) { \
+        struct callbacks *kept = state; \
+        return CALL(kept->functions[index], \
+                    (void *, MPI_Datatype *, int *, void *, MPI_Offset *, MPI_Aint *, int *), \
+                    memory, &datatype, &count, file, &position, state_of(kept)); \
+    }
+CONVERSION(convert_read, 0)
+CONVERSION(convert_written, 1)
+
+static int file_extent(MPI_Datatype datatype, MPI_Aint *extent, void *state) {
+    struct callbacks *kept = state;
+    return CALL(kept->functions[2], (MPI_Datatype *, MPI_Aint *, MPI_Aint *, int *), &datatype,
+                extent, state_of(kept));
+}
+
+static int fortran_MPI_Register_datarep(const char *name, void *read, void *write, void *extent,
+                                        MPI_Aint *state) {
+    struct callbacks *kept = keep(read, write, extent, state);
+    if (!kept) return MPI_ERR_NO_MEM;
+    void *none = bind_mpi_conversion_fn_null;
+    int code = PMPI_Register_datarep(name, read == none ? NULL : convert_read,
+                                     write == none ? NULL : convert_written, file_extent, kept);
+    if (code != MPI_SUCCESS) free(kept);
+    return code;
+}
+
+// The compiler cannot see that this does nothing, which is its purpose.
+static void bind_mpi_f_sync_reg(void *buffer) {}
+EXPORT(MPI_F_SYNC_REG, mpi_f_sync_reg)
+
+#define SIZEOF(type, bytes) \
+    void mpi_sizeof_##type##_(void *object, int *size, int *ierror) { \
+        *size = bytes; \
+        *ierror = MPI_SUCCESS; \
+    }
