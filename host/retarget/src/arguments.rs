@@ -19,7 +19,8 @@ struct Signature {
 
 /// How many lengths follow the arguments.
 fn count_lengths(function: &Function) -> usize {
-    let lengths = function.arguments.iter().rev().take_while(|it| leading_type(it) == "i32").count();
+    let lengths =
+        function.arguments.iter().rev().take_while(|it| leading_type(it) == "i32").count();
     // Each length belongs to an address. With too few of those, these are VALUE arguments.
     let addresses = function.arguments.iter().filter(|it| leading_type(it) == "ptr").count();
     if lengths <= addresses { lengths } else { 0 }
@@ -64,8 +65,11 @@ fn find_callees(lines: &[String], libraries: &Libraries) -> HashMap<String, Call
     let mut callees = HashMap::new();
     for function in functions {
         let (lengths, is_defined) = (count_lengths(&function), function.role == Role::Definition);
-        let callee = (callees.entry(function.name.into()))
-            .or_insert_with(|| Callee { signature: signature(&function), lengths, is_defined });
+        let callee = (callees.entry(function.name.into())).or_insert_with(|| Callee {
+            signature: signature(&function),
+            lengths,
+            is_defined,
+        });
         if function.role == Role::Call && !callee.is_defined {
             let mpi = mpi_procedure(function.name, libraries);
             callee.lengths = mpi.map_or(callee.lengths.min(lengths), |procedure| procedure.strings);
@@ -75,7 +79,11 @@ fn find_callees(lines: &[String], libraries: &Libraries) -> HashMap<String, Call
 }
 
 /// The line as it must be, if it has to change.
-fn conform(function: &Function, callee: &Callee, libraries: &Libraries) -> Result<Option<String>, String> {
+fn conform(
+    function: &Function,
+    callee: &Callee,
+    libraries: &Libraries,
+) -> Result<Option<String>, String> {
     let mpi = mpi_procedure(function.name, libraries);
     let count = callee.signature.arguments.len() + callee.lengths;
     match function.role {

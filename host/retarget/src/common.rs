@@ -41,7 +41,8 @@ pub fn largest_definitions(section: &str) -> Result<Option<String>, Refusal> {
     let mut blocks: BTreeMap<&str, (Vec<u64>, Option<u64>)> = BTreeMap::new();
     for found in regex!(r"(empty|filled) (\d+) (\S+)").captures_iter(section) {
         let (_, [state, size, symbol]) = found.extract();
-        let (size, (sizes, filled)) = (size.parse().unwrap_or(0), blocks.entry(symbol).or_default());
+        let (size, (sizes, filled)) =
+            (size.parse().unwrap_or(0), blocks.entry(symbol).or_default());
         sizes.push(size);
         *filled = filled.or((state == "filled").then_some(size));
     }
@@ -57,8 +58,9 @@ pub fn largest_definitions(section: &str) -> Result<Option<String>, Refusal> {
                 );
                 return Err(Refusal { message, place: None });
             }
-            None if sizes.iter().any(|&size| size < largest) => definitions
-                .push(format!("@{symbol} = weak global [{largest} x i8] zeroinitializer, {ALIGNMENT}")),
+            None if sizes.iter().any(|&size| size < largest) => definitions.push(format!(
+                "@{symbol} = weak global [{largest} x i8] zeroinitializer, {ALIGNMENT}"
+            )),
             _ => {}
         }
     }

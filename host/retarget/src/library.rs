@@ -24,11 +24,12 @@ fn substitute(name: &str) -> Option<String> {
 
 /// Whether a library function returns `COMPLEX(4)`: in an `i64` on x86, but through memory here.
 fn returns_complex(function: &Function) -> bool {
-    let known = regex!(r"^(c(a?(sin|cos|tan)h?|exp|log|pow|sqrt)f|__(div|mul)sc3|_FortranAcpow[ik])$");
+    let known =
+        regex!(r"^(c(a?(sin|cos|tan)h?|exp|log|pow|sqrt)f|__(div|mul)sc3|_FortranAcpow[ik])$");
     function.result == "i64" && known.is_match(function.name)
 }
 
-/// Declares such a function rightly, and defines `NAME.packed` to be called as flang calls it.
+/// Declares such a function rightly, and defines `packed.NAME` to be called as flang calls it.
 fn packing_wrapper(function: &Function) -> [String; 8] {
     let name = function.name;
     let types: Vec<_> = function.arguments.iter().map(|argument| leading_type(argument)).collect();
@@ -36,7 +37,7 @@ fn packing_wrapper(function: &Function) -> [String; 8] {
     let (named, result) = (Vec::from_iter(named).join(", "), "ptr sret({ float, float })");
     [
         format!("declare void @{name}({result}, {})", types.join(", ")),
-        format!("define internal i64 @{name}.packed({named}) {{"),
+        format!("define internal i64 @packed.{name}({named}) {{"),
         "  %result = alloca i64, align 8".into(),
         format!("  call void @{name}({result} %result, {named})"),
         "  %packed = load i64, ptr %result, align 8".into(),
@@ -48,10 +49,15 @@ fn packing_wrapper(function: &Function) -> [String; 8] {
 
 /// Sends a call of `malloc` to the runtime, with the size as it was before flang cut it to 32 bits.
 fn allocation(line: &str, size: &str, whole_sizes: &HashMap<&str, &str>, unique: usize) -> String {
-    let call = |wide: &str| line.replace(&format!("@malloc(i32 {size})"), &format!("@{ALLOCATE}(i64 {wide})"));
+    let call = |wide: &str| {
+        line.replace(&format!("@malloc(i32 {size})"), &format!("@{ALLOCATE}(i64 {wide})"))
+    };
     match whole_sizes.get(size) {
         Some(whole) => call(whole),
-        None => format!("  %size.{unique} = zext i32 {size} to i64\n{}", call(&format!("%size.{unique}"))),
+        None => format!(
+            "  %size.{unique} = zext i32 {size} to i64\n{}",
+            call(&format!("%size.{unique}"))
+        ),
     }
 }
 
@@ -66,14 +72,16 @@ pub fn adapt_calls(lines: &mut Vec<String>) {
             adapted.push(line.clone());
             continue;
         };
-        let renamed = |name: &str| line.replacen(&format!("@{}(", function.name), &format!("@{name}("), 1);
+        let renamed =
+            |name: &str| line.replacen(&format!("@{}(", function.name), &format!("@{name}("), 1);
         match (function.role, function.name, &function.arguments[..]) {
             (Role::Definition, ..) => {
                 whole_sizes.clear();
                 adapted.push(line.clone());
             }
             (Role::Declaration, "malloc", _) => {
-                let declaration = format!("declare noalias ptr @{ALLOCATE}(i64) {ALLOCATOR_ATTRIBUTES}");
+                let declaration =
+                    format!("declare noalias ptr @{ALLOCATE}(i64) {ALLOCATOR_ATTRIBUTES}");
                 adapted.extend([line.clone(), declaration]);
             }
             (Role::Call, "malloc", [size]) if size.starts_with("i32 ") => {
@@ -84,7 +92,7 @@ pub fn adapt_calls(lines: &mut Vec<String>) {
                 adapted.extend(packing_wrapper(&function));
             }
             (Role::Call, name, _) if returns_complex(&function) => {
-                adapted.push(renamed(&format!("{name}.packed")));
+                adapted.push(renamed(&format!("packed.{name}")));
             }
             (role, name, _) => match substitute(name) {
                 Some(name) if role == Role::Declaration && !substitutes.insert(name.clone()) => {}

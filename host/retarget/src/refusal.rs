@@ -50,7 +50,9 @@ const ENTRIES: &[(&[&str], &str)] = &[
 ];
 
 fn missing_entry(entry: &str) -> String {
-    if let Some((_, feature)) = ENTRIES.iter().find(|row| row.0.iter().any(|part| entry.contains(part))) {
+    if let Some((_, feature)) =
+        ENTRIES.iter().find(|row| row.0.iter().any(|part| entry.contains(part)))
+    {
         return (*feature).into();
     }
     // The others are named after their intrinsics: `SelectedCharKind`, `Fseek`.
@@ -92,11 +94,16 @@ fn unsupported_feature(line: &str, libraries: &Libraries) -> Option<String> {
         return Some(WIDE_REAL.into());
     }
     // A descriptor is a constant, or is built field by field.
-    let type_codes = regex!(r"i32 20240719, i8 \d+, i8 (\d+),|\{ ptr, i64, i32, i8, .* %\d+, i8 (\d+), 4\b");
-    if let Some(feature) = type_codes.captures_iter(line).find_map(|it| unsupported_type(it.extract::<1>().1[0])) {
+    let type_codes =
+        regex!(r"i32 20240719, i8 \d+, i8 (\d+),|\{ ptr, i64, i32, i8, .* %\d+, i8 (\d+), 4\b");
+    if let Some(feature) =
+        type_codes.captures_iter(line).find_map(|it| unsupported_type(it.extract::<1>().1[0]))
+    {
         return Some(feature.into());
     }
-    if regex!(r"Tspecialbinding \{ i8 [3-6],|^@\S*nonTbpDefinedIoTable\S* = .* \{ i64 [1-9]").is_match(line) {
+    if regex!(r"Tspecialbinding \{ i8 [3-6],|^@\S*nonTbpDefinedIoTable\S* = .* \{ i64 [1-9]")
+        .is_match(line)
+    {
         return Some("defined input and output of derived types".into());
     }
     unsupported_call(&Function::parse(line).filter(|it| it.role == Role::Call)?, libraries)
@@ -105,7 +112,9 @@ fn unsupported_feature(line: &str, libraries: &Libraries) -> Option<String> {
 pub fn check(lines: &[String], libraries: &Libraries) -> Result<(), Refusal> {
     let found = lines.iter().filter_map(|line| Some((unsupported_feature(line, libraries)?, line)));
     // Static data and the start of a procedure have no line, so a later use serves better.
-    let Some((feature, line)) = found.min_by_key(|(_, line)| !line.starts_with("  ") || !line.contains("!dbg")) else {
+    let Some((feature, line)) =
+        found.min_by_key(|(_, line)| !line.starts_with("  ") || !line.contains("!dbg"))
+    else {
         return Ok(());
     };
     Err(Refusal::new(format!("{feature} is not supported on WebAssembly"), lines, line))

@@ -55,7 +55,9 @@ pub struct Function<'a> {
 
 impl<'a> Function<'a> {
     pub fn parse(line: &'a str) -> Option<Self> {
-        let pattern = regex!(r#"^(declare|define|  (?:%\S+ = )?call) [^@(]*?(\{[^@(]*\}|\[[^@(]*\]|\S+) @("[^"]*"|[\w.$]+)\("#);
+        let pattern = regex!(
+            r#"^(declare|define|  (?:%\S+ = )?call) [^@(]*?(\{[^@(]*\}|\[[^@(]*\]|\S+) @("[^"]*"|[\w.$]+)\("#
+        );
         let found = pattern.captures(line)?;
         let role = match &found[1] {
             "declare" => Role::Declaration,
@@ -80,7 +82,9 @@ impl<'a> Function<'a> {
 pub fn source_name(symbol: &str) -> &str {
     match symbol.strip_prefix("_Q") {
         // Scopes and the name itself each follow a capital letter.
-        Some(scoped) => scoped.rsplit(|letter: char| letter.is_ascii_uppercase()).next().unwrap_or(scoped),
+        Some(scoped) => {
+            scoped.rsplit(|letter: char| letter.is_ascii_uppercase()).next().unwrap_or(scoped)
+        }
         None => symbol.strip_suffix('_').unwrap_or(symbol),
     }
 }

@@ -2,8 +2,7 @@
 
 use crate::syntax::{Function, Role};
 
-const DATA_LAYOUT: &str =
-    "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20";
+const DATA_LAYOUT: &str = "e-m:e-p:32:32-p10:8:8-p20:8:8-i64:64-i128:128-n32:64-S128-ni:1:10:20";
 const TRIPLE: &str = "wasm32-unknown-wasip1";
 
 /// The lines with which a module names its target.
@@ -16,7 +15,8 @@ fn extend_small_integers(function: &Function, line: &str) -> Option<String> {
     let is_small = |value: &str| ["i8", "i16"].contains(&value);
     match function.role {
         Role::Declaration => {
-            let extend = |&it: &&str| if is_small(it) { format!("{it} signext") } else { it.into() };
+            let extend =
+                |&it: &&str| if is_small(it) { format!("{it} signext") } else { it.into() };
             Some(function.rewritten(&Vec::from_iter(function.arguments.iter().map(extend)), ""))
         }
         Role::Definition if is_small(function.result) && !line.contains("signext i") => {
@@ -27,7 +27,21 @@ fn extend_small_integers(function: &Function, line: &str) -> Option<String> {
     }
 }
 
+/// Gives `main` the name and the parameters by which the C library calls it. It loses its lines,
+/// which would only put the END statement into every backtrace.
+fn rename_main(lines: &mut [String]) {
+    let is_main = |line: &&mut String| line.starts_with("define i32 @main(i32 %0, ptr %1, ptr %2)");
+    for line in lines.iter_mut().skip_while(|line| !is_main(line)).take_while(|line| *line != "}") {
+        *line = regex!(r",? !dbg !\d+")
+            .replace(line, "")
+            .replace("@main(i32 %0, ptr %1, ptr %2)", "@__main_argc_argv(i32 %0, ptr %1)")
+            .replace("ptr %2", "ptr null")
+            .replace("@_QQmain()", "@_QQmain() noinline");
+    }
+}
+
 pub fn replace(lines: &mut [String]) {
+    rename_main(lines);
     for line in lines {
         if line.starts_with("target datalayout") {
             *line = header();
@@ -42,7 +56,8 @@ pub fn replace(lines: &mut [String]) {
             *line = regex!(r" byval\([^)]*\)").replace_all(line, "").into();
         }
         if line.starts_with("de")
-            && let Some(extended) = Function::parse(line).and_then(|it| extend_small_integers(&it, line))
+            && let Some(extended) =
+                Function::parse(line).and_then(|it| extend_small_integers(&it, line))
         {
             *line = extended;
         }

@@ -14,10 +14,12 @@ pub use guest::Guest;
 pub use tree::{Tree, read_tree, write_tree};
 
 /// The guest packages that become objects, and where each goes in the SDK.
-const OBJECTS: &[(&str, &str)] = &[("wasmpi-abi", "lib/mpi/mpi.o")];
+const OBJECTS: &[(&str, &str)] =
+    &[("wasmpi-abi", "lib/mpi/mpi.o"), ("wasmpi-fortran-runtime", "fortran/runtime.o")];
 
 /// Hand-written folders, and where each goes in the SDK.
-const COPIED: &[(&str, &str)] = &[("posix/include", "include"), ("posix/src", "lib/posix")];
+const COPIED: &[(&str, &str)] =
+    &[("posix/include", "include"), ("posix/src", "lib/posix"), ("fortran-runtime/c", "fortran")];
 
 /// Returns the SDK's files.
 pub fn build(guest: &Guest) -> Result<Tree> {

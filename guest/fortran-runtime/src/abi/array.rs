@@ -249,7 +249,10 @@ impl Array {
     /// The index of the dimension that a DIM argument names.
     pub fn axis(&self, dim: i32, source: Source) -> usize {
         if dim < 1 || dim as usize > self.rank() {
-            fail(source, format_args!("DIM={dim} names no dimension of a rank-{} array", self.rank()));
+            fail(
+                source,
+                format_args!("DIM={dim} names no dimension of a rank-{} array", self.rank()),
+            );
         }
         dim as usize - 1
     }

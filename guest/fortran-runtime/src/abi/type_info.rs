@@ -166,7 +166,9 @@ impl Component {
             return Type::derived(self.derived.get().first());
         }
         match Type::intrinsic(self.category.into(), self.kind.into()) {
-            Type { category: Category::Character, .. } => Type::character(self.length.value as usize * usize::from(self.kind)),
+            Type { category: Category::Character, .. } => {
+                Type::character(self.length.value as usize * usize::from(self.kind))
+            }
             element => element,
         }
     }

@@ -14,7 +14,8 @@ static ARGUMENTS: Global<Vec<&[u8]>> = Global::new(Vec::new());
 
 #[unsafe(no_mangle)]
 extern "C" fn _FortranAProgramStart(count: i32, arguments: Address, _: Address, _: Address) {
-    let argument = |index| arguments.plus(index * size_of::<Address>()).read::<Address>().c_string();
+    let argument =
+        |index| arguments.plus(index * size_of::<Address>()).read::<Address>().c_string();
     *ARGUMENTS.get() = (0..count as usize).map(argument).collect();
     super::time::_FortranACpuTime();
 }
@@ -34,7 +35,9 @@ fn answer(text: Option<&[u8]>, [value, length, message]: [Option<Descriptor>; 3]
     optional(length).inspect(|length| length.set_integer(found.len() as i64));
     let (status, reason) = match text {
         None => (MISSING, "there is no such value"),
-        Some(_) if value.is_some_and(|it| it.size < found.len()) => (TOO_SHORT, "VALUE is too short"),
+        Some(_) if value.is_some_and(|it| it.size < found.len()) => {
+            (TOO_SHORT, "VALUE is too short")
+        }
         Some(_) => return 0,
     };
     optional(message).inspect(|message| message.set_text(reason.as_bytes()));

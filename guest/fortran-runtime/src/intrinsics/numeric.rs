@@ -114,7 +114,10 @@ fn argument(address: Address, kind: i32) -> Option<i64> {
 #[unsafe(no_mangle)]
 extern "C" fn _FortranASelectedIntKind(_: Address, _: i32, range: Address, kind: i32) -> i32 {
     let range = range.integer(kind as usize);
-    [(1, 2), (2, 4), (4, 9), (8, 18), (16, 38)].iter().find(|it| it.1 >= range).map_or(-1, |it| it.0)
+    [(1, 2), (2, 4), (4, 9), (8, 18), (16, 38)]
+        .iter()
+        .find(|it| it.1 >= range)
+        .map_or(-1, |it| it.0)
 }
 
 #[unsafe(no_mangle)]

@@ -27,7 +27,8 @@ fn uniform(generator: &mut Rng, digits: u32) -> f64 {
 #[unsafe(no_mangle)]
 extern "C" fn _FortranARandomNumber(harvest: Descriptor, _: Address, _: i32) {
     let harvest = harvest.read();
-    let digits = if harvest.element.size == 4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
+    let digits =
+        if harvest.element.size == 4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS };
     draw(|generator| harvest.scalars().for_each(|it| it.set_real(uniform(generator, digits))));
 }
 

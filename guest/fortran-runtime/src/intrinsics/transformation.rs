@@ -70,7 +70,8 @@ extern "C" fn _FortranAReshape(
     let reshaped = Array::new(array.element, &extents, source);
     let mut view = reshaped.clone();
     if let Some(order) = optional(order) {
-        let axes: Vec<_> = order.scalars().map(|it| view.axis(it.integer() as i32, source)).collect();
+        let axes: Vec<_> =
+            order.scalars().map(|it| view.axis(it.integer() as i32, source)).collect();
         if !(0..view.rank()).all(|axis| axes.contains(&axis)) {
             fail(source, format_args!("ORDER= of RESHAPE is not a permutation"));
         }
@@ -123,9 +124,10 @@ extern "C" fn _FortranAUnpack(
     }
     let unpacked = Array::new(vector.element, &mask.extents(), source);
     let mut values = vector.addresses();
-    let mut chosen = mask.scalars().zip(field.addresses()).filter_map(|(flag, fallback)| {
-        if flag.is_true() { values.next() } else { Some(fallback) }
-    });
+    let mut chosen = mask
+        .scalars()
+        .zip(field.addresses())
+        .filter_map(|(flag, fallback)| if flag.is_true() { values.next() } else { Some(fallback) });
     fill(&unpacked, &mut chosen);
     deliver(result, &unpacked, source);
 }
@@ -221,7 +223,14 @@ extern "C" fn _FortranAEoshift(
     file: Address,
     line: i32,
 ) {
-    shift(result, array, by.read(), Incoming::Boundary(optional(boundary)), dim, Source(file, line));
+    shift(
+        result,
+        array,
+        by.read(),
+        Incoming::Boundary(optional(boundary)),
+        dim,
+        Source(file, line),
+    );
 }
 
 #[unsafe(no_mangle)]

@@ -7,7 +7,9 @@ use crate::abi::system;
 
 #[derive(Clone, Copy)]
 pub enum Action {
-    Close { delete: bool },
+    Close {
+        delete: bool,
+    },
     Flush,
     Rewind,
     Backspace,

@@ -42,7 +42,9 @@ impl Decimal {
             while self.digits.pop_if(|digit| *digit == b'9').is_some() {}
             match self.digits.last_mut() {
                 Some(digit) => *digit += 1,
-                None => (self.digits, self.exponent) = (b"1".into(), self.exponent + 1 - count.min(0)),
+                None => {
+                    (self.digits, self.exponent) = (b"1".into(), self.exponent + 1 - count.min(0))
+                }
             }
         }
         self

@@ -74,7 +74,9 @@ pub fn logical(item: Scalar, field: &[u8]) -> Result {
 /// Reads the field of an item that is not complex.
 pub fn field(item: Scalar, edit: Edit, records: &mut Records) -> Result {
     let modes = records.modes;
-    if edit.style == Style::Text || (edit.style, item.category) == (Style::General, Category::Character) {
+    if edit.style == Style::Text
+        || (edit.style, item.category) == (Style::General, Category::Character)
+    {
         let width = edit.width.unwrap_or(item.size);
         let text = records.take(width)?;
         return Ok(item.set_text(text.get(width.saturating_sub(item.size)..).unwrap_or_default()));
@@ -85,7 +87,9 @@ pub fn field(item: Scalar, edit: Edit, records: &mut Records) -> Result {
     let text = records.take(comma.unwrap_or(width))?;
     records.position += usize::from(comma.is_some());
     match (edit.style, item.category) {
-        (Style::Integer(10) | Style::General, Category::Integer) => integer(item, &text, 10, &modes),
+        (Style::Integer(10) | Style::General, Category::Integer) => {
+            integer(item, &text, 10, &modes)
+        }
         (Style::Integer(base @ (2 | 8 | 16)), Category::Integer | Category::Real) => {
             integer(item, &text, base, &modes)
         }

@@ -68,7 +68,14 @@ struct Real<'a> {
 impl Real<'_> {
     /// Writes digits with the point before the one at index `point`, then `suffix`. The zero
     /// before a leading point appears if there is room for it.
-    fn compose(&self, decimal: &Decimal, point: i32, places: i32, suffix: &[u8], width: usize) -> Vec<u8> {
+    fn compose(
+        &self,
+        decimal: &Decimal,
+        point: i32,
+        places: i32,
+        suffix: &[u8],
+        width: usize,
+    ) -> Vec<u8> {
         let mut text = Vec::from(sign(self.value.is_sign_negative(), self.modes));
         let whole = if decimal.is_zero() { point.min(!suffix.is_empty() as i32) } else { point };
         let roomy = width > text.len() + 1 + places as usize + suffix.len();
@@ -146,9 +153,9 @@ pub fn real(item: Scalar, edit: Edit, modes: &Modes) -> Result<Vec<u8>> {
     match edit.style {
         _ if !real.value.is_finite() => Ok(not_finite(real.value, width, modes)),
         Style::Fixed => Ok(real.fixed(width, digits, modes.scale)),
-        Style::General => {
-            real.general(edit, width, digits).map_or_else(|| real.exponential(edit, width, digits), Ok)
-        }
+        Style::General => real
+            .general(edit, width, digits)
+            .map_or_else(|| real.exponential(edit, width, digits), Ok),
         _ => real.exponential(edit, width, digits),
     }
 }

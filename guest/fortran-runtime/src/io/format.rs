@@ -34,9 +34,14 @@ pub struct Edit {
 }
 
 enum Item {
-    Data { edit: Edit, repeat: usize },
+    Data {
+        edit: Edit,
+        repeat: usize,
+    },
     Literal(Vec<u8>),
-    Open { repeat: usize },
+    Open {
+        repeat: usize,
+    },
     Close,
     NextRecord(usize),
     Colon,

@@ -50,12 +50,17 @@ impl Inquiry {
     }
 
     pub fn of_file(name: &[u8]) -> Self {
-        Self { unit: unit::find_by_name(name), exists: system::exists(name), name: Some(name.into()) }
+        Self {
+            unit: unit::find_by_name(name),
+            exists: system::exists(name),
+            name: Some(name.into()),
+        }
     }
 
     pub fn logical(&self, specifier: Specifier) -> bool {
         let (opened, named) = (self.unit.is_some(), self.name.is_some());
-        specifier.pick(&[("EXIST", self.exists), ("OPENED", opened), ("NAMED", named)]) == Some(true)
+        specifier.pick(&[("EXIST", self.exists), ("OPENED", opened), ("NAMED", named)])
+            == Some(true)
     }
 
     /// `None` leaves the variable as it is.
@@ -65,7 +70,8 @@ impl Inquiry {
         }
         let unit = self.unit.as_ref().map(|unit| unit.borrow());
         let unit = unit.as_deref();
-        let known = |holds: fn(&Unit) -> bool| unit.map_or("UNKNOWN", |it| keyword(YES_NO, holds(it)));
+        let known =
+            |holds: fn(&Unit) -> bool| unit.map_or("UNKNOWN", |it| keyword(YES_NO, holds(it)));
         let (modes, edited) = unit.map(|unit| (unit.modes, unit.formatted)).unwrap_or_default();
         let mode = |value| Some(value).filter(|_| edited);
         let whether = specifier.pick(&[

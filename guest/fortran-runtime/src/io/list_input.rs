@@ -133,7 +133,9 @@ impl ListInput {
             Category::Complex => {
                 let inner = text.strip_prefix(b"(").unwrap_or_default();
                 match inner.split(|&byte| byte == modes.separator()).collect::<Vec<_>>()[..] {
-                    [first, second] => real(item.parts()[0], first).and(real(item.parts()[1], second)),
+                    [first, second] => {
+                        real(item.parts()[0], first).and(real(item.parts()[1], second))
+                    }
                     _ => bad("a complex number", &text),
                 }
             }

@@ -62,7 +62,8 @@ fn write_object(name: &str, array: &Array, records: &mut Records) -> Result {
     if array.element.derived.is_some() {
         for (index, object) in array.addresses().enumerate() {
             for (component, data) in components(array, object) {
-                let name = format!("{name}{}%{}", subscripts(array, index), upper(component.name()));
+                let name =
+                    format!("{name}{}%{}", subscripts(array, index), upper(component.name()));
                 write_object(&name, &data, records)?;
             }
         }
@@ -72,11 +73,18 @@ fn write_object(name: &str, array: &Array, records: &mut Records) -> Result {
     let modes = Modes { delimiter: records.modes.delimiter.or(Some(b'"')), ..records.modes };
     let mut values = array.scalars().peekable();
     while let Some(value) = values.next() {
-        let run = 1 + core::iter::from_fn(|| values.next_if(|it| it.bytes() == value.bytes())).count();
+        let run =
+            1 + core::iter::from_fn(|| values.next_if(|it| it.bytes() == value.bytes())).count();
         let count = if run > 1 { format!(" {run}*") } else { String::new() };
-        let field = list_output::field(value, &modes)?;
-        let field = if run > 1 { field.trim_ascii_start() } else { &field };
-        let text = [count.as_bytes(), field, &[modes.separator()]].concat();
+        let mut field = list_output::field(value, &modes)?;
+        // As in gfortran, integers stand at the left of their fields.
+        let blanks = field.len() - field.trim_ascii_start().len();
+        if value.category == Category::Integer {
+            field.rotate_left(blanks);
+        } else if run > 1 {
+            field.drain(..blanks);
+        }
+        let text = [count.as_bytes(), &field, &[modes.separator()]].concat();
         if records.position + text.len() > records.limit() {
             records.advance()?;
         }
@@ -99,7 +107,8 @@ fn select(array: &mut Array, axis: usize, text: &str) -> Option<()> {
     let Dimension { lower, extent, stride } = *array.dimensions.get(axis)?;
     let upper = lower + extent as i64 - 1;
     let mut parts = text.split(':');
-    let number = |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };
+    let number =
+        |text: &str, default| if text.is_empty() { Some(default) } else { text.parse().ok() };
     let first = number(parts.next()?, lower)?;
     let last = parts.next().map_or(Some(first), |text| number(text, upper))?;
     let step = parts.next().map_or(Some(1), |text| number(text, 1))?;
@@ -108,7 +117,8 @@ fn select(array: &mut Array, axis: usize, text: &str) -> Option<()> {
     }
     let extent = ((last - first).checked_add(step)?.checked_div(step)?).max(0) as usize;
     array.base = array.base.offset((first - lower) as isize * stride);
-    array.dimensions[axis] = Dimension { lower, extent, stride: stride.wrapping_mul(step as isize) };
+    array.dimensions[axis] =
+        Dimension { lower, extent, stride: stride.wrapping_mul(step as isize) };
     Some(())
 }
 
@@ -116,7 +126,11 @@ fn select(array: &mut Array, axis: usize, text: &str) -> Option<()> {
 fn qualify(array: &mut Array, list: &str, is_substring: bool) -> Option<()> {
     if !is_substring {
         let whole = list.split(',').count() == array.rank();
-        return list.split(',').enumerate().try_for_each(|(axis, it)| select(array, axis, it)).filter(|()| whole);
+        return list
+            .split(',')
+            .enumerate()
+            .try_for_each(|(axis, it)| select(array, axis, it))
+            .filter(|()| whole);
     }
     let mut characters = Array::scalar(array.base, array.element);
     characters.dimensions.push(Dimension { lower: 1, extent: array.element.size, stride: 1 });
@@ -132,7 +146,9 @@ fn resolve(group: &Group, designator: &str) -> Option<Array> {
         let mut pieces = part.split('(');
         let name = pieces.next()?.as_bytes();
         let (mut array, outer) = match found {
-            None => (group.members().find(|it| it.name.c_string() == name)?.object.read(), Vec::new()),
+            None => {
+                (group.members().find(|it| it.name.c_string() == name)?.object.read(), Vec::new())
+            }
             Some(parent) => {
                 let all = components(&parent, parent.base);
                 (all.into_iter().find(|it| it.0.name() == name)?.1, parent.dimensions)
@@ -143,8 +159,13 @@ fn resolve(group: &Group, designator: &str) -> Option<Array> {
             qualify(&mut array, list.strip_suffix(')')?, index > 0 || whole.rank() == 0)?;
         }
         // As in gfortran, values may run on from one element of a vector to those after it.
-        if whole.rank() == 1 && part.contains('(') && !part.contains(':') && designator.ends_with(part) {
-            array.dimensions[0].extent = whole.addresses().skip_while(|&at| at != array.base).count();
+        if whole.rank() == 1
+            && part.contains('(')
+            && !part.contains(':')
+            && designator.ends_with(part)
+        {
+            array.dimensions[0].extent =
+                whole.addresses().skip_while(|&at| at != array.base).count();
         }
         array.dimensions.extend(outer);
         found = Some(array);
@@ -177,7 +198,11 @@ pub fn read(group: &Group, records: &mut Records) -> Result {
                 let designator = shown(text).to_ascii_lowercase().replace([' ', '\t'], "");
                 let object = resolve(group, &designator).filter(|_| text.len() < rest.len());
                 let Some(object) = object else {
-                    return error!("'{}' is not in the namelist {}", shown(text.trim_ascii()), shown(name));
+                    return error!(
+                        "'{}' is not in the namelist {}",
+                        shown(text.trim_ascii()),
+                        shown(name)
+                    );
                 };
                 records.position += text.len() + 1;
                 let mut values = ListInput::for_namelist();

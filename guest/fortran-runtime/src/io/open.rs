@@ -76,7 +76,9 @@ fn scratch_file() -> core::result::Result<File, Errno> {
         let name = format!(".scratch-{}-{:x}", system::getpid(), system::entropy());
         match File::open(name.as_bytes(), c"w+x") {
             Err(Errno::EXISTS) => {}
-            outcome => return outcome.and_then(|file| system::remove(name.as_bytes()).map(|()| file)),
+            outcome => {
+                return outcome.and_then(|file| system::remove(name.as_bytes()).map(|()| file));
+            }
         }
     }
 }
@@ -99,7 +101,10 @@ impl Open {
         };
         match file {
             // Without ACTION=, a file that cannot be written is opened to be read.
-            Err(errno) if self.action.is_none() && matches!(self.status, Status::Old | Status::Unknown) => {
+            Err(errno)
+                if self.action.is_none()
+                    && matches!(self.status, Status::Old | Status::Unknown) =>
+            {
                 File::open(name, c"r").map(|file| (file, Some(Direction::Input))).or(Err(errno))
             }
             file => file.map(|file| (file, only)),
@@ -129,7 +134,8 @@ impl Open {
     /// Connects the unit, or changes the modes of one that is connected to the same file.
     pub fn execute(&self) -> Result<Shared> {
         let same_file = |unit: &Shared| {
-            self.status != Status::Scratch && (self.name.is_none() || self.name == unit.borrow().name)
+            self.status != Status::Scratch
+                && (self.name.is_none() || self.name == unit.borrow().name)
         };
         let shared = match unit::find(self.number) {
             Some(unit) if same_file(&unit) => unit,
@@ -142,7 +148,9 @@ impl Open {
             _ if unit.file.is_standard => {}
             Position::AsIs => {}
             Position::Rewind => unit.seek(0)?,
-            Position::Append => unit.file.size().map_err(Into::into).and_then(|end| unit.seek(end))?,
+            Position::Append => {
+                unit.file.size().map_err(Into::into).and_then(|end| unit.seek(end))?
+            }
         }
         drop(unit);
         Ok(shared)

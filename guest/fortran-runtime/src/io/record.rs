@@ -12,7 +12,10 @@ const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 enum Medium {
     External(Shared),
     /// The strings that are still to come, each `length` long.
-    Internal { strings: alloc::vec::IntoIter<Address>, length: usize },
+    Internal {
+        strings: alloc::vec::IntoIter<Address>,
+        length: usize,
+    },
 }
 
 pub struct Records {
@@ -73,7 +76,11 @@ impl Records {
 
     pub fn internal(strings: &Array, direction: Direction) -> Self {
         let (length, strings) = (strings.element.size, strings.addresses().collect::<Vec<_>>());
-        Self::new(Medium::Internal { strings: strings.into_iter(), length }, direction, Modes::default())
+        Self::new(
+            Medium::Internal { strings: strings.into_iter(), length },
+            direction,
+            Modes::default(),
+        )
     }
 
     pub fn is_external(&self) -> bool {
@@ -171,7 +178,9 @@ impl Records {
         unit.unfinished = Some(Unfinished::Output);
         unit.file.write(self.text.as_deref().unwrap_or_default())?;
         // This is how programs write a prompt.
-        Ok(if unit.file.is_standard { unit.file.flush()? })
+        Ok(if unit.file.is_standard {
+            unit.file.flush()?
+        })
     }
 
     /// Ends a statement that failed. What it wrote so far still appears.

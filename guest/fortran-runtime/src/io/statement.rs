@@ -103,7 +103,11 @@ impl Statement {
     }
 
     fn inquire(&mut self, answer: impl FnOnce(&Inquiry)) -> bool {
-        self.attempt(|task| Ok(if let Task::Inquire(inquiry) = task { answer(inquiry) }))
+        self.attempt(|task| {
+            Ok(if let Task::Inquire(inquiry) = task {
+                answer(inquiry)
+            })
+        })
     }
 }
 
@@ -129,7 +133,12 @@ export_begin! {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn _FortranAioBeginWait(number: i32, _id: i32, file: Address, line: i32) -> Box<Statement> {
+extern "C" fn _FortranAioBeginWait(
+    number: i32,
+    _id: i32,
+    file: Address,
+    line: i32,
+) -> Box<Statement> {
     _FortranAioBeginWaitAll(number, file, line)
 }
 
@@ -282,7 +291,11 @@ extern "C" fn _FortranAioInquireLogical(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn _FortranAioInquirePendingId(statement: &mut Statement, _: i32, result: Address) -> bool {
+extern "C" fn _FortranAioInquirePendingId(
+    statement: &mut Statement,
+    _: i32,
+    result: Address,
+) -> bool {
     statement.inquire(|_| result.write(false))
 }
 

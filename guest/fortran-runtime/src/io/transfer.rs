@@ -53,17 +53,32 @@ pub struct Transfer {
     has_record_number: bool,
 }
 
-fn transfer_bytes(unformatted: &mut Unformatted, direction: Direction, at: Address, size: usize) -> Result {
+fn transfer_bytes(
+    unformatted: &mut Unformatted,
+    direction: Direction,
+    at: Address,
+    size: usize,
+) -> Result {
     match direction {
         Input => unformatted.read(at.bytes_mut(size)),
         Output => unformatted.write(at.bytes(size)),
     }
 }
 
-fn transfer_unformatted(unformatted: &mut Unformatted, direction: Direction, array: &Array) -> Result {
+fn transfer_unformatted(
+    unformatted: &mut Unformatted,
+    direction: Direction,
+    array: &Array,
+) -> Result {
     let swapped = unformatted.unit.borrow().swapped;
-    if !swapped && array.element.derived.is_none() && array.is_contiguous() && !array.base.is_null() {
-        return transfer_bytes(unformatted, direction, array.base, array.count() * array.element.size);
+    if !swapped && array.element.derived.is_none() && array.is_contiguous() && !array.base.is_null()
+    {
+        return transfer_bytes(
+            unformatted,
+            direction,
+            array.base,
+            array.count() * array.element.size,
+        );
     }
     for_each_scalar(array, &mut |item| {
         let word = match item.category {
@@ -87,14 +102,21 @@ fn transfer_unformatted(unformatted: &mut Unformatted, direction: Direction, arr
 
 fn edit(format: &mut Format, records: &mut Records, direction: Direction, item: Scalar) -> Result {
     if item.category == Category::Complex {
-        return item.parts().into_iter().try_for_each(|part| edit(format, records, direction, part));
+        return item
+            .parts()
+            .into_iter()
+            .try_for_each(|part| edit(format, records, direction, part));
     }
     let Some(edit) = format.proceed(records, direction, true)? else { return Ok(()) };
     if direction == Output {
         return records.put(&edit_output::field(item, edit, &records.modes)?);
     }
     edit_input::field(item, edit, records)?;
-    if !records.advancing && records.is_overrun() { Err(Condition::end_of_record()) } else { Ok(()) }
+    if !records.advancing && records.is_overrun() {
+        Err(Condition::end_of_record())
+    } else {
+        Ok(())
+    }
 }
 
 impl Transfer {
@@ -109,7 +131,12 @@ impl Transfer {
             Some(editor) => Channel::Formatted(Records::external(unit.clone(), direction), editor),
             None => Channel::Unformatted(Unformatted::new(unit.clone(), direction)),
         };
-        Ok(Task::Transfer(Self { direction, channel, unready: Some(unit), has_record_number: false }))
+        Ok(Task::Transfer(Self {
+            direction,
+            channel,
+            unready: Some(unit),
+            has_record_number: false,
+        }))
     }
 
     fn internal(strings: &Array, direction: Direction, editor: Editor) -> Task {
@@ -134,12 +161,16 @@ impl Transfer {
         self.ready()?;
         let direction = self.direction;
         match &mut self.channel {
-            Channel::Unformatted(unformatted) => transfer_unformatted(unformatted, direction, array),
-            Channel::Formatted(records, editor) => for_each_scalar(array, &mut |item| match editor {
-                Editor::Format(format) => edit(format, records, direction, item),
-                Editor::ListInput(list) => list.read(item, records),
-                Editor::ListOutput(list) => list.write(item, records),
-            }),
+            Channel::Unformatted(unformatted) => {
+                transfer_unformatted(unformatted, direction, array)
+            }
+            Channel::Formatted(records, editor) => {
+                for_each_scalar(array, &mut |item| match editor {
+                    Editor::Format(format) => edit(format, records, direction, item),
+                    Editor::ListInput(list) => list.read(item, records),
+                    Editor::ListOutput(list) => list.write(item, records),
+                })
+            }
         }
     }
 
@@ -177,8 +208,12 @@ macro_rules! export_begin {
 
         #[unsafe(no_mangle)]
         extern "C" fn $formatted(
-            format: Address, length: u64, format_array: Option<Descriptor>, number: i32,
-            file: Address, line: i32,
+            format: Address,
+            length: u64,
+            format_array: Option<Descriptor>,
+            number: i32,
+            file: Address,
+            line: i32,
         ) -> Box<Statement> {
             let editor = Editor::format(format, length, format_array);
             let task = editor.and_then(|it| Transfer::external(number, $direction, Some(it)));
@@ -192,16 +227,29 @@ macro_rules! export_begin {
 
         #[unsafe(no_mangle)]
         extern "C" fn $string_list(
-            text: Address, length: u64, _: Address, _: u64, file: Address, line: i32,
+            text: Address,
+            length: u64,
+            _: Address,
+            _: u64,
+            file: Address,
+            line: i32,
         ) -> Box<Statement> {
-            let task = Transfer::internal(&string(text, length), $direction, Editor::list($direction));
+            let task =
+                Transfer::internal(&string(text, length), $direction, Editor::list($direction));
             Statement::begin(Ok(task), file, line)
         }
 
         #[unsafe(no_mangle)]
         extern "C" fn $string_formatted(
-            text: Address, length: u64, format: Address, format_length: u64,
-            format_array: Option<Descriptor>, _: Address, _: u64, file: Address, line: i32,
+            text: Address,
+            length: u64,
+            format: Address,
+            format_length: u64,
+            format_array: Option<Descriptor>,
+            _: Address,
+            _: u64,
+            file: Address,
+            line: i32,
         ) -> Box<Statement> {
             let editor = Editor::format(format, format_length, format_array);
             let task = editor.map(|it| Transfer::internal(&string(text, length), $direction, it));
@@ -210,7 +258,11 @@ macro_rules! export_begin {
 
         #[unsafe(no_mangle)]
         extern "C" fn $array_list(
-            strings: Descriptor, _: Address, _: u64, file: Address, line: i32,
+            strings: Descriptor,
+            _: Address,
+            _: u64,
+            file: Address,
+            line: i32,
         ) -> Box<Statement> {
             let task = Transfer::internal(&strings.read(), $direction, Editor::list($direction));
             Statement::begin(Ok(task), file, line)
@@ -218,8 +270,14 @@ macro_rules! export_begin {
 
         #[unsafe(no_mangle)]
         extern "C" fn $array_formatted(
-            strings: Descriptor, format: Address, length: u64, format_array: Option<Descriptor>,
-            _: Address, _: u64, file: Address, line: i32,
+            strings: Descriptor,
+            format: Address,
+            length: u64,
+            format_array: Option<Descriptor>,
+            _: Address,
+            _: u64,
+            file: Address,
+            line: i32,
         ) -> Box<Statement> {
             let editor = Editor::format(format, length, format_array);
             let task = editor.map(|it| Transfer::internal(&strings.read(), $direction, it));
@@ -242,7 +300,8 @@ fn string(text: Address, length: u64) -> Array {
 }
 
 fn in_transfer(statement: &mut Statement, step: impl FnOnce(&mut Transfer) -> Result) -> bool {
-    statement.attempt(|task| if let Task::Transfer(transfer) = task { step(transfer) } else { Ok(()) })
+    statement
+        .attempt(|task| if let Task::Transfer(transfer) = task { step(transfer) } else { Ok(()) })
 }
 
 /// Positions the unit, which must have this kind of access.
@@ -252,7 +311,9 @@ fn position(statement: &mut Statement, access: Access, place: i64) -> bool {
         let mut unit = unit.borrow_mut();
         transfer.has_record_number = true;
         match access {
-            _ if unit.access != access => error!("REC= needs direct access, and POS= stream access"),
+            _ if unit.access != access => {
+                error!("REC= needs direct access, and POS= stream access")
+            }
             Access::Direct => unit.seek_record(place),
             _ if place < 1 => error!("POS={place} is not positive"),
             _ => unit.seek(place - 1),
@@ -271,7 +332,11 @@ extern "C" fn _FortranAioSetPos(statement: &mut Statement, byte: i64) -> bool {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn _FortranAioSetAdvance(statement: &mut Statement, value: Address, length: u64) -> bool {
+extern "C" fn _FortranAioSetAdvance(
+    statement: &mut Statement,
+    value: Address,
+    length: u64,
+) -> bool {
     in_transfer(statement, |transfer| {
         let advancing = meaning("ADVANCE", YES_NO, value.text(length))?;
         transfer.records().into_iter().for_each(|records| records.advancing = advancing);

@@ -39,7 +39,8 @@ fn allocate(object: Descriptor, value: Option<Descriptor>, source: Source) -> Ou
     }
     let mut array = object.read();
     if !array.try_allocate() {
-        let count = array.dimensions.iter().fold(1, |n, it| u64::saturating_mul(n, it.extent as u64));
+        let count =
+            array.dimensions.iter().fold(1, |n, it| u64::saturating_mul(n, it.extent as u64));
         let size = array.element.size;
         return Err((NO_MEMORY, format!("no memory is left for {count} elements of {size} bytes")));
     }

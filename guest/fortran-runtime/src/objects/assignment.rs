@@ -168,7 +168,12 @@ extern "C" fn _FortranAAssignExplicitLengthCharacter(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn _FortranAAssignPolymorphic(to: Descriptor, from: Descriptor, file: Address, line: i32) {
+extern "C" fn _FortranAAssignPolymorphic(
+    to: Descriptor,
+    from: Descriptor,
+    file: Address,
+    line: i32,
+) {
     assign(to, from, Variable::Polymorphic, Source(file, line));
 }
 
@@ -182,7 +187,12 @@ extern "C" fn _FortranAAssignTemporary(to: Descriptor, from: Descriptor, file: A
 
 /// The copy takes over the section's allocatable components until it is copied back.
 #[unsafe(no_mangle)]
-extern "C" fn _FortranACopyInAssign(copy: Descriptor, section: Descriptor, file: Address, line: i32) {
+extern "C" fn _FortranACopyInAssign(
+    copy: Descriptor,
+    section: Descriptor,
+    file: Address,
+    line: i32,
+) {
     let packed = section.read().packed(Source(file, line));
     copy.establish(&packed, Attribute::Allocatable, section.has_addendum());
 }

@@ -10,7 +10,11 @@ pub fn nullify(component: &Component, object: Address) {
     let absent = component.absent();
     let is_pointer = component.genre() == Genre::Pointer;
     let attribute = if is_pointer { Attribute::Pointer } else { Attribute::Allocatable };
-    Descriptor::at(component.address(object)).establish(&absent, attribute, component.has_addendum());
+    Descriptor::at(component.address(object)).establish(
+        &absent,
+        attribute,
+        component.has_addendum(),
+    );
 }
 
 /// Gives fresh storage its default values.

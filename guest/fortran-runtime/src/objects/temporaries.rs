@@ -37,7 +37,8 @@ impl Constructor {
             if result.base.is_null() {
                 fail(self.source, format_args!("no memory is left for an array constructor"));
             }
-            result.dimensions[0] = Dimension { lower: 1, extent: self.count, stride: size as isize };
+            result.dimensions[0] =
+                Dimension { lower: 1, extent: self.count, stride: size as isize };
             self.result.write(&result);
         }
         result.base = result.base.offset(start as isize * result.dimensions[0].stride);
@@ -55,7 +56,14 @@ extern "C" fn _FortranAInitArrayConstructorVector(
     line: i32,
 ) {
     let (presized, source) = (!result.base().is_null(), Source(file, line));
-    constructor.write(Constructor { result, presized, takes_length, count: 0, capacity: 0, source });
+    constructor.write(Constructor {
+        result,
+        presized,
+        takes_length,
+        count: 0,
+        capacity: 0,
+        source,
+    });
 }
 
 #[unsafe(no_mangle)]

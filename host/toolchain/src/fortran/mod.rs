@@ -1,17 +1,171 @@
-//! Compiles Fortran.
+//! Compiles Fortran: flang turns each source into LLVM IR, `wasmpi-retarget` rewrites that for
+//! wasm32, and from there it is one more input for the C compiler.
 
+mod dependencies;
+mod flang;
+mod library;
+mod modules;
+mod options;
+
+use std::fs;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result};
+use wasmparser::{Parser, Payload};
+use wasmpi_retarget::{Refusal, common, retarget};
 
-use crate::{Session, Toolchain};
+use crate::{Language, Session, ToolFailed, Toolchain};
+use flang::Flang;
+pub use flang::find_compiler;
+use library::Library;
+use options::{Goal, Options};
+
+/// What flang is always told.
+const LOWERING: &[&str] = &[
+    "-S",
+    "-emit-llvm",
+    // Fortran's own optimizations run, but none of LLVM's, which would be for x86.
+    "-mllvm",
+    "-opt-bisect-limit=0",
+    "-mllvm",
+    "-opt-bisect-verbose=false",
+    // The runtime checks ALLOCATE for overflow and for memory.
+    "-mmlir",
+    "-use-alloc-runtime",
+    // Automatic and large local arrays stay off the stack, as with gfortran.
+    "-mmlir",
+    "-fdynamic-heap-array",
+    "-mmlir",
+    "-fstack-array-size=8192",
+    // The main program's internal procedures then need no trampoline to be passed as arguments.
+    "-fsave-main-program",
+    "-gline-tables-only",
+    // Every program that includes mpif.h passes buffers of several types.
+    "-Wno-incompatible-implicit-interfaces",
+];
+
+/// Advice for messages of flang and of the linker, by a part of their text.
+const NOTES: &[(&str, &str)] = &[
+    ("mpi_f08.mod", "the mpi_f08 module is not supported; `use mpi` or include 'mpif.h'"),
+    (
+        "function signature mismatch",
+        "on WebAssembly a call must agree with its procedure on the result and on the number of \
+         arguments, and CHARACTER may be passed only for CHARACTER. A BIND(C) function cannot \
+         return COMPLEX(C_FLOAT)",
+    ),
+];
 
 /// Whether `path` names a Fortran source file.
-pub fn is_source(_path: &Path) -> bool {
-    false
+pub fn is_source(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    ["f", "for", "ftn", "f77", "fpp", "f90", "f95", "f03", "f08", "f18"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 /// Does what `mpifort` does with `args`.
-pub fn drive(_toolchain: &Toolchain, _args: &[String], _session: &mut Session) -> Result<()> {
-    bail!("this wasmpi cannot compile Fortran")
+pub fn drive(toolchain: &Toolchain, args: &[String], session: &mut Session) -> Result<()> {
+    let mut options = Options::parse(args, session)?;
+    let flang = Flang::open()?;
+    let library = Library::open(toolchain, &flang)?;
+    let scratch = tempfile::tempdir().context("cannot create a temporary folder")?;
+    if options.goal == Goal::Program && !options.has_module_folder && !has_modules(session.folder())
+    {
+        options.flang.push(format!("-J{}", scratch.path().display()));
+    }
+    options.flang.extend(library.include_flags(toolchain));
+    if options.goal == Goal::FlangAlone {
+        return flang.run(&options.for_flang_alone(), session);
+    }
+
+    let (mut args, libraries) = (options.clang.clone(), library.contents()?);
+    for (index, arg) in args.iter_mut().enumerate().filter(|it| options.sources.contains(&it.0)) {
+        dependencies::note(Path::new(arg), &options.folders, session);
+        // A folder for each, since two sources may have one name, which names their objects.
+        let folder = scratch.path().join(index.to_string());
+        fs::create_dir(&folder)?;
+        let name = Path::new(arg).with_extension("ll");
+        let ir = text(&folder.join(name.file_name().unwrap_or_default()));
+        let mut command = Vec::from_iter(LOWERING.iter().copied().map(String::from));
+        command.extend(options.flang.iter().cloned().chain([arg.clone(), "-o".into(), ir.clone()]));
+        flang.run(&command, session)?;
+        let retargeted = retarget(&fs::read_to_string(&ir)?, &libraries);
+        fs::write(&ir, retargeted.map_err(|refusal| refuse(arg, &refusal, session))?)?;
+        *arg = ir;
+    }
+    args.push("-Wno-unused-command-line-argument".into());
+    if options.goal == Goal::Objects {
+        return toolchain.compile(Language::C, &args, session);
+    }
+    args.extend(library.link_flags());
+    let output = session.folder().join(&options.output);
+    link(toolchain, args, &output, scratch.path(), session)
+}
+
+/// flang looks for modules in the working directory first. Where it has none, a build in one step
+/// need not leave any there; where it has some, they may be stale and must be replaced.
+fn has_modules(folder: &Path) -> bool {
+    let mut files = fs::read_dir(folder).into_iter().flatten().flatten();
+    files.any(|file| file.path().extension().is_some_and(|extension| extension == "mod"))
+}
+
+fn link(
+    toolchain: &Toolchain,
+    mut args: Vec<String>,
+    output: &Path,
+    scratch: &Path,
+    session: &mut Session,
+) -> Result<()> {
+    let mut linking = Session::capturing(session.folder());
+    let outcome = toolchain.compile(Language::C, &args, &mut linking);
+    linking.inputs().for_each(|path| session.depend_on(path));
+    say_with_notes(&linking.output(), session);
+    outcome?;
+    match common::largest_definitions(&common_blocks(output)?) {
+        Ok(None) => Ok(()),
+        Ok(Some(definitions)) => {
+            let first = scratch.join("common.ll");
+            fs::write(&first, definitions)?;
+            args.splice(..0, [text(&first), "-w".into()]);
+            toolchain.compile(Language::C, &args, session)
+        }
+        Err(refusal) => {
+            fs::remove_file(output)?;
+            Err(refuse("wasmpi", &refusal, session))
+        }
+    }
+}
+
+/// The list of COMMON blocks in what was linked. There is none if that went to `/dev/null`.
+fn common_blocks(output: &Path) -> Result<String> {
+    let mut list = String::new();
+    if output.is_file() {
+        for payload in Parser::new(0).parse_all(&fs::read(output)?) {
+            match payload? {
+                Payload::CustomSection(section) if section.name() == common::SECTION => {
+                    list += &String::from_utf8_lossy(section.data());
+                }
+                _ => {}
+            }
+        }
+    }
+    Ok(list)
+}
+
+fn refuse(source: &str, refusal: &Refusal, session: &mut Session) -> anyhow::Error {
+    let place =
+        refusal.place.as_ref().map_or(source.into(), |(file, line)| format!("{file}:{line}"));
+    session.say(format!("{place}: error: {}\n", refusal.message));
+    ToolFailed { tool: "flang".into() }.into()
+}
+
+fn say_with_notes(messages: &str, session: &mut Session) {
+    session.say(messages);
+    for (_, note) in NOTES.iter().filter(|(sign, _)| messages.contains(sign)) {
+        session.say(format!("wasmpi: note: {note}\n"));
+    }
+}
+
+fn text(path: &Path) -> String {
+    path.display().to_string()
 }
