@@ -7,8 +7,9 @@ wasmpi := justfile_directory() / "target/release/wasmpi"
 export PATH := tools / "bin" + ":" + env("PATH")
 
 import "just/attributes.just"
+import "just/bench.just"
+import "just/cluster.just"
 import "just/fortran.just"
-import "just/lead.just"
 import "just/release.just"
 import "just/web.just"
 
@@ -36,7 +37,7 @@ test-native *args: build install-wasmtime install-flang (system "cmake" "make" "
     cargo test --release --workspace {{ args }}
 
 # Run all linters
-lint: lint-rust lint-attributes lint-web
+lint: lint-rust lint-cluster lint-attributes lint-web
 
 [private]
 lint-rust:

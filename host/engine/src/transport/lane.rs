@@ -6,7 +6,6 @@
 use crate::sync::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use crate::sync::{AtomicBool, AtomicU64, fence};
 
-const SLOTS: u64 = 64;
 const HEADER_WORDS: usize = 3;
 const PAYLOAD_WORDS: usize = 28;
 
@@ -55,7 +54,8 @@ pub enum Pushed {
 }
 
 impl Lane {
-    pub fn new() -> Self {
+    /// `slots` is a power of two.
+    pub fn with_slots(slots: u64) -> Self {
         let zero = || AtomicU64::new(0);
         let slot = |_| Slot {
             stamp: zero(),
@@ -63,11 +63,16 @@ impl Lane {
             payload: std::array::from_fn(|_| zero()),
         };
         Self {
-            slots: (0..SLOTS).map(slot).collect(),
-            writers: Line(Writers { tail: zero(), room: AtomicU64::new(SLOTS) }),
+            slots: (0..slots).map(slot).collect(),
+            writers: Line(Writers { tail: zero(), room: AtomicU64::new(slots) }),
             head: Line(zero()),
             attended: Line(AtomicBool::new(true)),
         }
+    }
+
+    #[inline]
+    fn slot(&self, number: u64) -> &Slot {
+        &self.slots[number as usize & (self.slots.len() - 1)]
     }
 
     /// Offers the first `length` bytes of `payload`.
@@ -77,7 +82,7 @@ impl Lane {
             return Pushed::Refused;
         }
         let Some(number) = self.claim() else { return Pushed::Refused };
-        let slot = &self.slots[(number % SLOTS) as usize];
+        let slot = self.slot(number);
         for (word, bytes) in slot.payload.iter().zip(payload.as_chunks().0).take(length.div_ceil(8))
         {
             word.store(u64::from_ne_bytes(*bytes), Relaxed);
@@ -96,7 +101,7 @@ impl Lane {
         let Writers { tail, room } = &self.writers.0;
         let step = |number| {
             if number >= room.load(Acquire) {
-                let limit = self.head.0.load(Acquire) + SLOTS;
+                let limit = self.head.0.load(Acquire) + self.slots.len() as u64;
                 if number >= limit {
                     return None;
                 }
@@ -110,7 +115,7 @@ impl Lane {
     #[inline]
     fn next(&self) -> Option<(u64, &Slot, usize)> {
         let number = self.head.0.load(Relaxed);
-        let slot = &self.slots[(number % SLOTS) as usize];
+        let slot = self.slot(number);
         let stamp = slot.stamp.load(Acquire);
         (stamp >> 8 == number + 1).then_some((number, slot, (stamp & 0xff) as usize))
     }

@@ -18,6 +18,8 @@ use crate::{Host, Job, Rank, Token, lock};
 /// How often a rank with a core to itself looks for a completion before it parks: some 500 µs.
 const LINGER_LOOKS: u32 = 1 << 14;
 
+const LANE_SLOTS: u64 = 64;
+
 pub struct Port {
     mailbox: CachePadded<Mutex<Mailbox>>,
     /// The mailbox has a completion or a chore. A lingering rank watches this, not the lock.
@@ -42,7 +44,7 @@ pub(super) struct Mailbox {
 impl Port {
     pub fn new(with_lane: bool) -> Self {
         let (mailbox, bell) = Default::default();
-        Self { mailbox, bell, lane: with_lane.then(Lane::new) }
+        Self { mailbox, bell, lane: with_lane.then(|| Lane::with_slots(LANE_SLOTS)) }
     }
 }
 

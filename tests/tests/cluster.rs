@@ -1,0 +1,93 @@
+//! Jobs that span processes, under Debian's MPICH. `./dev test-cluster` builds what this needs.
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use wasmpi_tests::{Ran, conformance_programs, ran, ranks, repository, wasmpi};
+
+const BEHAVE: &str = "tests/runtime/behave.c";
+
+/// `wasmpi run --cluster` in `processes`, each behind `wrapper`. `WASMPI_MPIEXEC` may name another
+/// launcher.
+fn launch(processes: u32, wrapper: &[&str]) -> Command {
+    let binary = repository("target/cluster/wasmpi");
+    assert!(binary.is_file(), "{} is missing; run `./dev build-cluster`", binary.display());
+    let launcher = std::env::var("WASMPI_MPIEXEC").unwrap_or("mpiexec.mpich".into());
+    let mut command = Command::new("timeout");
+    command.arg("120").args(launcher.split_whitespace()).args(["-n", &processes.to_string()]);
+    command.args(wrapper).arg(binary).args(["run", "--cluster"]);
+    command
+}
+
+fn spread(processes: u32, ranks: u32, options: &str, source: &str, arguments: &str) -> Ran {
+    let (mut command, folder) = (launch(processes, &[]), tempfile::tempdir().unwrap());
+    command.args(["-n", &ranks.to_string()]).args(options.split_whitespace());
+    ran(command.arg(repository(source)).args(arguments.split_whitespace()).current_dir(&folder))
+}
+
+fn expect(holds: bool, ran: &Ran) -> Result<(), Failed> {
+    holds
+        .then_some(())
+        .ok_or_else(|| format!("exit code {}\n{}{}", ran.code, ran.stdout, ran.stderr).into())
+}
+
+fn conforms(path: &str, processes: u32) -> Result<(), Failed> {
+    let ran = spread(processes, ranks(path), "", path, "");
+    // The launcher merges the processes' output in no fixed order.
+    expect(ran.code == 0 && ran.stdout.lines().any(|line| line == "ok"), &ran)
+}
+
+fn ends(options: &str, act: &str, code: i32, words: &[&str]) -> Result<(), Failed> {
+    let ran = spread(2, 4, options, BEHAVE, act);
+    expect(ran.code == code && words.iter().all(|word| ran.stderr.contains(word)), &ran)
+}
+
+fn deadlock_has_its_line() -> Result<(), Failed> {
+    let source = std::fs::read_to_string(repository(BEHAVE))?;
+    let line = source.lines().position(|line| line.ends_with("// stuck")).ok_or("no mark")? + 1;
+    ends("", "deadlock", 1, &["deadlock", &format!("behave.c:{line}"), "source=3", "source=0"])
+}
+
+fn sums_agree() -> Result<(), Failed> {
+    let alone = ran(wasmpi().args(["run", "-n", "7"]).arg(repository(BEHAVE)).arg("sum"));
+    [2, 3].into_iter().try_for_each(|processes| {
+        let spread = spread(processes, 7, "", BEHAVE, "sum");
+        expect(spread.stdout == alone.stdout && !alone.stdout.is_empty(), &spread)
+    })
+}
+
+fn a_killed_process_ends_the_job() -> Result<(), Failed> {
+    // Process 0, whose rank spins, is killed when its processor time runs out.
+    let script = r#"[ "$PMI_RANK$OMPI_COMM_WORLD_RANK" = 0 ] && ulimit -t 5; exec "$@""#;
+    let mut command = launch(2, &["sh", "-c", script, "sh"]);
+    let ran = ran(command.args(["-n", "4"]).arg(repository(BEHAVE)).arg("spin"));
+    expect(![0, 124].contains(&ran.code) && ran.stdout.contains("spinning"), &ran)
+}
+
+fn main() -> ExitCode {
+    let mut trials = vec![
+        Trial::test("abort", || ends("", "abort", 42, &["MPI_Abort", "rank 3"])),
+        Trial::test("trap", || ends("", "trap", 134, &["trap", "rank 3", "behave.c:"])),
+        Trial::test("early exit", || ends("", "quit", 1, &["MPI_Finalize", "rank 3"])),
+        Trial::test("exit code", || ends("", "return 7", 7, &[])),
+        Trial::test("timeout", || ends("--timeout 1", "spin", 124, &["MPI_Barrier"])),
+        Trial::test("seed", || {
+            ends("--seed 1", "show", 1, &["--seed needs all ranks in one process"])
+        }),
+        Trial::test("deadlock", deadlock_has_its_line),
+        Trial::test("same bits", sums_agree),
+        Trial::test("killed process", a_killed_process_ends_the_job),
+    ];
+    for path in conformance_programs() {
+        for processes in [2, 3].into_iter().filter(|&processes| processes <= ranks(&path)) {
+            let name = format!(
+                "{} over {processes}",
+                Path::new(&path).strip_prefix("tests/programs").unwrap().display()
+            );
+            let path = path.clone();
+            trials.push(Trial::test(name, move || conforms(&path, processes)));
+        }
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit_code()
+}
