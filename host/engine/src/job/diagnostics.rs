@@ -7,20 +7,22 @@ use crate::sync::Ordering::Relaxed;
 use crate::{Host, Job, Rank, Token};
 
 impl<H: Host> Job<H> {
-    fn call_time(&self) -> u64 {
+    /// The time of an observed event. It rises strictly, so that a trace keeps the order of events
+    /// that a simulated or coarse clock cannot tell apart.
+    pub(crate) fn event_time(&self) -> u64 {
         let now = self.time();
-        self.last_call.fetch_max(now, Relaxed);
-        now
+        let after = |last: u64| now.max(last.saturating_add(1));
+        after(self.last_event.update(Relaxed, Relaxed, after))
     }
 
     /// `diagnostics.enter`.
     pub fn enter(&self, rank: Rank, call: Call, stack: Stack) -> Site {
-        self.observer.enter(rank, call, stack, self.call_time())
+        self.observer.enter(rank, call, stack, self.event_time())
     }
 
     /// `diagnostics.leave`.
     pub fn leave(&self, rank: Rank) {
-        self.observer.leave(rank, self.call_time());
+        self.observer.leave(rank, self.event_time());
     }
 
     /// `diagnostics.explain`.

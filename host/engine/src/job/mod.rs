@@ -60,8 +60,8 @@ pub struct Job<H> {
     grace: AtomicU32,
     inquiry: Mutex<ending::Inquiry>,
     pub(crate) observer: Arc<Observer>,
-    /// When an observed call last began or ended: the time that attribute events carry.
-    last_call: Arc<AtomicU64>,
+    /// The time of the last observed event, which attribute events carry too.
+    last_event: Arc<AtomicU64>,
 }
 
 impl<H: Host> Job<H> {
@@ -73,10 +73,10 @@ impl<H: Host> Job<H> {
         let dedicated = options.spin && local.len() <= options.workers as usize;
         let lanes = dedicated && !options.observed();
         let observer = Arc::new(Observer::new(&options));
-        let last_call = Arc::new(AtomicU64::new(0));
+        let last_event = Arc::new(AtomicU64::new(0));
         let mut registry = Registry::new(size);
         if options.trace {
-            let (observer, time) = (observer.clone(), last_call.clone());
+            let (observer, time) = (observer.clone(), last_event.clone());
             registry = registry.observed(move |rank, event| {
                 observer.attribute_event(rank, event, time.load(Relaxed))
             });
@@ -103,7 +103,7 @@ impl<H: Host> Job<H> {
             grace: AtomicU32::new(ending::GRACE_WAITS),
             inquiry: Mutex::default(),
             observer,
-            last_call,
+            last_event,
             local,
             options,
         }

@@ -53,7 +53,13 @@ impl<H: Host> Job<H> {
         }
         let bytes = |side: Option<u32>| side.map_or(0, |_| length.into());
         self.note(|observer| {
-            observer.accessed(rank, access.target, bytes(origin), bytes(access.fetch), self.time());
+            observer.accessed(
+                rank,
+                access.target,
+                bytes(origin),
+                bytes(access.fetch),
+                self.event_time(),
+            );
         });
         Ok(Some(Completion::bare(access.token, self.apply(&access, &mut Lender(&self.host, rank)))))
     }

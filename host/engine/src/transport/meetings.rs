@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use super::chores::Buffers;
 use crate::contract::{Collecting, Completion, Exchange, Fault, Meeting, Outcome, Span};
 use crate::diagnosis::Note;
-use crate::evidence::{Attendance, Awaited, Cause, OpenMeeting, Pending, Snapshot};
+use crate::evidence::{Attendance, Awaited, Cause, Envelope, OpenMeeting, Pending, Snapshot};
 use crate::sync::Mutex;
 use crate::{Context, Host, Job, Place, Rank, Token, limits, lock};
 
@@ -113,6 +113,8 @@ impl<H: Host> Job<H> {
         let bytes = match service {
             Service::Nothing | Service::Barrier => 0,
             Service::AllReduce { length, .. } => length,
+            // A trace has its blocks as messages, which count themselves.
+            Service::AllToAll { .. } if self.options().trace => 0,
             Service::AllToAll { block } => block * meeting.members,
         };
         let note = self.note(|observer| observer.meeting(rank, bytes));
@@ -167,6 +169,9 @@ impl<H: Host> Job<H> {
                     for (from, row) in members().zip(0..) {
                         let from = from.input.offset(column * block);
                         self.host.copy(from, to.output.offset(row * block), block);
+                        if self.options().trace {
+                            self.trace_block(&room.first.1, from.rank, to.output.rank, block);
+                        }
                     }
                 }
             }
@@ -174,6 +179,15 @@ impl<H: Host> Job<H> {
         for guest in guests {
             self.complete(guest.buffers.input.rank, Completion::bare(guest.token, outcome));
         }
+    }
+
+    #[cold]
+    fn trace_block(&self, meeting: &Meeting, source: Rank, destination: Rank, length: u32) {
+        let context = meeting.context | 1;
+        let envelope = Envelope { context, source, destination, label: source, tag: 0, length };
+        let sent = self.observer.sending(&envelope, self.event_time());
+        let received = self.observer.receiving(destination);
+        self.observer.matched(&envelope, length, &sent, &received, false, self.event_time());
     }
 
     fn attendance(&self, (rank, meeting, note): &(Rank, Meeting, Note)) -> Attendance {

@@ -162,7 +162,7 @@ impl<H: Host> Job<H> {
         envelope: Envelope,
         mode: SendMode,
     ) -> bool {
-        let note = self.note(|observer| observer.sending(&envelope, self.time()));
+        let note = self.note(|observer| observer.sending(&envelope, self.event_time()));
         let rank = envelope.destination;
         let mut mailbox = self.mailbox(rank);
         let taker = self.find_taker(&mut mailbox, &envelope);
@@ -320,7 +320,7 @@ impl<H: Host> Job<H> {
     fn note_match(&self, envelope: &Envelope, sent: &Note, receive: &Receive, was_held: bool) {
         let Receive { buffer, note, .. } = receive;
         self.note(|observer| {
-            observer.matched(envelope, buffer.length, sent, note, was_held, self.time())
+            observer.matched(envelope, buffer.length, sent, note, was_held, self.event_time())
         });
     }
 

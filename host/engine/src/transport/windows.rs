@@ -36,9 +36,13 @@ impl Window {
         let start = i128::from(self.base) + i128::from(access.displacement) * i128::from(self.unit);
         let pieces = access.pieces.iter().filter(|piece| piece.length > 0).map(|piece| {
             let address = u32::try_from(start.checked_add(piece.offset.into())?).ok()?;
-            let (region, length) = self.regions.range(..=address).next_back()?;
-            let inside = (address - region).checked_add(piece.length)? <= *length;
-            inside.then_some(Span { address, length: piece.length })
+            let (&region, &length) = self.regions.range(..=address).next_back()?;
+            // A piece may run on into regions that adjoin.
+            let mut end = u64::from(region) + u64::from(length);
+            while end < u64::from(address) + u64::from(piece.length) {
+                end += u64::from(*self.regions.get(&end.try_into().ok()?)?);
+            }
+            Some(Span { address, length: piece.length })
         });
         pieces.collect()
     }
