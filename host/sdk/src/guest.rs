@@ -8,6 +8,9 @@ use anyhow::{Context, Result, ensure};
 
 const TARGET: &str = "wasm32-unknown-unknown";
 
+/// What the guest crates use outside their workspace's folder.
+const SHARED_WITH_GUESTS: [&str; 4] = ["common", "host/engine", "host/registry", "wit"];
+
 /// What an outer cargo or the user has set for the host's build, and the guest's must not see.
 const HOST_SETTINGS: [&str; 8] = [
     "CARGO_BUILD_",
@@ -54,7 +57,7 @@ impl Guest {
 
     /// The files and folders whose change calls for a new build.
     pub fn sources(&self) -> Result<Vec<PathBuf>> {
-        let mut sources = Vec::from(["common", "wit"].map(|name| self.repository.join(name)));
+        let mut sources = Vec::from(SHARED_WITH_GUESTS.map(|name| self.repository.join(name)));
         for child in fs::read_dir(self.folder())? {
             sources.extend(Some(child?.path()).filter(|path| !path.ends_with("target")));
         }

@@ -33,5 +33,15 @@ pub fn build(guest: &Guest) -> Result<Tree> {
     for &(package, place) in OBJECTS {
         sdk.insert(place.into(), guest.object(package)?);
     }
+    sdk.insert("standalone.o".into(), beside_libmpi(guest.object("wasmpi-standalone")?));
     Ok(sdk)
+}
+
+/// Renames the one symbol that wit-bindgen defines in every object, and that none of them uses.
+fn beside_libmpi(mut object: Vec<u8>) -> Vec<u8> {
+    const SHARED: &[u8] = b"cabi_realloc_wit_bindgen";
+    if let Some(start) = object.windows(SHARED.len()).position(|bytes| bytes == SHARED) {
+        object[start] = b'_';
+    }
+    object
 }

@@ -8,7 +8,7 @@ use crate::flags::{FLAGS, with_sdk};
 use crate::link::Link;
 use crate::llvm::Llvm;
 use crate::plan::Plan;
-use crate::{Session, Toolchain, habits};
+use crate::{Session, Toolchain, habits, standalone};
 
 /// Runs `driver`, which is `clang` or `clang++`, on a user's arguments.
 pub fn drive(
@@ -29,7 +29,8 @@ pub fn run(
     args: &[String],
     session: &mut Session,
 ) -> Result<()> {
-    let all_args = [&own_args(llvm, sdk, session), args].concat();
+    let mut all_args = [&own_args(llvm, sdk, session), args].concat();
+    let is_standalone = all_args.extract_if(.., |arg| arg == "--standalone").count() > 0;
     if args.iter().any(|arg| arg == "-###") {
         return llvm.run(driver, &all_args, session);
     }
@@ -45,6 +46,9 @@ pub fn run(
 
     for mut step in plan.steps {
         let link = Link::prepare(&mut step, sdk, scratch.path());
+        if is_standalone && link.is_some() {
+            step.args.splice(..0, standalone::link_arguments(sdk)?);
+        }
         if verbose {
             let words = std::iter::once(&step.tool).chain(&step.args).map(String::as_str);
             session.say(format!(" {}\n", shlex::try_join(words)?));

@@ -15,6 +15,7 @@ mod program;
 mod progress;
 mod sdk;
 mod session;
+mod standalone;
 
 use std::path::{Path, PathBuf};
 

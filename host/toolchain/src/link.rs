@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use wasi_preview1_component_adapter_provider as adapters;
-use wit_component::ComponentEncoder;
 
 use crate::flags::{FLAGS, with_sdk};
 use crate::llvm::Llvm;
 use crate::plan::Step;
-use crate::{Session, mismatch};
+use crate::{Session, mismatch, standalone};
 
 /// The module that serves the C library's WASI preview 1 calls from WASI 0.2.
 pub const ADAPTER: &[u8] = adapters::WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER;
@@ -59,7 +58,7 @@ impl Link {
 }
 
 fn wrap(module: &[u8]) -> Result<Vec<u8>> {
-    let encoder = ComponentEncoder::default().module(module)?;
+    let encoder = standalone::encoder(module)?;
     encoder.adapter(adapters::WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, ADAPTER)?.validate(true).encode()
 }
 
