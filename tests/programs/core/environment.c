@@ -209,6 +209,16 @@ static void handlers(void) {
     OK(MPI_Errhandler_free(&for_file));
 }
 
+static void handlers_of_mpi_1(void) {
+    MPI_Errhandler handler, seen;
+    OK(MPI_Errhandler_create(note_comm, &handler));
+    OK(MPI_Errhandler_set(WORLD, handler));
+    OK(MPI_Errhandler_get(WORLD, &seen));
+    check_and_free(seen, handler);
+    OK(MPI_Errhandler_free(&handler));
+    RAISES(WORLD, MPI_ERR_ARG, MPI_Comm_size(WORLD, NULL));
+}
+
 // The standard ABI fixes the integer of a predefined handle.
 #define CONVERTS(Kind, handle, integer) \
     CHECK(MPI_##Kind##_toint(handle) == (integer) && MPI_##Kind##_fromint(integer) == (handle)); \
@@ -270,6 +280,7 @@ int main(int argc, char **argv) {
     memory();
     error_codes();
     handlers();
+    handlers_of_mpi_1();
     binary_interface();
     unsupported();
     OK(MPI_Finalize());

@@ -176,6 +176,7 @@ static void no_process(void) {
     OK(MPI_Bsend(&value, 1, MPI_INT, MPI_PROC_NULL, 0, WORLD));
     OK(MPI_Recv(&value, 1, MPI_INT, MPI_PROC_NULL, 3, WORLD, &status));
     check_status(&status, MPI_PROC_NULL, MPI_ANY_TAG, 0);
+    OK(MPI_Recv(NULL, 0, MPI_DATATYPE_NULL, MPI_PROC_NULL, 3, WORLD, IGNORE));
     OK(MPI_Improbe(MPI_PROC_NULL, 3, WORLD, &found, &message, &status));
     CHECK(found && message == MPI_MESSAGE_NO_PROC);
     OK(MPI_Mrecv(&value, 1, MPI_INT, &message, &status));
@@ -199,7 +200,8 @@ static void status_fields(void) {
     CHECK(error == MPI_ERR_TAG && fortran[MPI_F_ERROR] == error);
 }
 
-// A communicator's own buffer takes precedence over the rank's.
+// A communicator's own buffer takes precedence over the rank's. A long message keeps its room
+// until it is received.
 static void buffers(void) {
     enum { LENGTH = 20000 };
     static int room[LENGTH + MPI_BSEND_OVERHEAD], data[LENGTH];
@@ -227,6 +229,14 @@ static void buffers(void) {
         else OK(MPI_Comm_detach_buffer_c(WORLD, &address, &large));
         CHECK(automatic ? address == MPI_BUFFER_AUTOMATIC : address == room && large == sizeof room);
     }
+    OK(MPI_Comm_attach_buffer(MPI_COMM_SELF, room, sizeof room));
+    OK(MPI_Bsend(data, LENGTH, MPI_INT, 0, 0, MPI_COMM_SELF));
+    FAILS(MPI_ERR_BUFFER, MPI_Bsend(data, LENGTH, MPI_INT, 0, 0, MPI_COMM_SELF));
+    for (int again = 1; again >= 0; again--) {
+        OK(MPI_Recv(data, LENGTH, MPI_INT, 0, 0, MPI_COMM_SELF, IGNORE));
+        if (again) OK(MPI_Bsend(data, LENGTH, MPI_INT, 0, 0, MPI_COMM_SELF));
+    }
+    OK(MPI_Comm_detach_buffer(MPI_COMM_SELF, &address, &bytes));
     OK(MPI_Buffer_flush());
     OK(MPI_Buffer_iflush(&flush));
     OK(MPI_Wait(&flush, IGNORE));
@@ -280,6 +290,7 @@ static void bad_arguments(void) {
 int main(void) {
     OK(MPI_Init(NULL, NULL));
     OK(MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN));
+    OK(MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN));
     OK(MPI_Comm_rank(WORLD, &rank));
     OK(MPI_Comm_size(WORLD, &size));
     left = (rank + size - 1) % size;

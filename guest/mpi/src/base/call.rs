@@ -16,7 +16,7 @@ pub struct Procedure {
     pub owner: fn(&[i64]) -> Option<Rc<Target>>,
 }
 
-/// MPI is in use and nobody is watching, so a call has nothing to do but its work.
+/// MPI is in use, and the run is neither observed nor seeded.
 static PLAIN: Global<Cell<bool>> = Global(Cell::new(false));
 static ACTIVE: Global<Cell<bool>> = Global(Cell::new(false));
 
@@ -25,20 +25,26 @@ static ACTIVE: Global<Cell<bool>> = Global(Cell::new(false));
 pub fn run(procedure: &'static Procedure, arguments: &[i64], body: impl FnOnce() -> Result) -> i32 {
     let frame = Frame { procedure, arguments, site: Cell::new(0) };
     frame.during(|| {
-        let observed = !PLAIN.get() && begin(&frame);
+        if !is_plain() {
+            begin(&frame);
+        }
         match body() {
-            Ok(()) if !observed => MPI_SUCCESS,
-            result => end(&frame, result, observed),
+            Ok(()) if is_plain() => MPI_SUCCESS,
+            result => end(&frame, result),
         }
     })
 }
 
-/// Returns whether the call is observed.
+/// Whether a call has nothing to do but its work.
+#[inline(always)]
+pub fn is_plain() -> bool {
+    PLAIN.get()
+}
+
 #[cold]
 #[inline(never)]
-fn begin(frame: &Frame) -> bool {
-    let observed = host::placement().observed;
-    if observed {
+fn begin(frame: &Frame) {
+    if host::placement().observed {
         frame.site.set(diagnostics::enter(&describe::call(frame)));
     }
     if !ACTIVE.get() && !frame.procedure.anytime {
@@ -50,17 +56,16 @@ fn begin(frame: &Frame) -> bool {
         let message = format!("{} was called {when}", frame.procedure.name);
         Finding::new("not-initialized", message).help(help).fail(None);
     }
-    observed
 }
 
 #[cold]
 #[inline(never)]
-fn end(frame: &Frame, result: Result, observed: bool) -> i32 {
+fn end(frame: &Frame, result: Result) -> i32 {
     let code = match result {
         Ok(()) => MPI_SUCCESS,
         Err(error) => errhandler::raise(error, (frame.procedure.owner)(frame.arguments)),
     };
-    if observed {
+    if host::placement().observed {
         diagnostics::leave();
     }
     code
@@ -71,7 +76,8 @@ pub fn set_active(active: bool) {
     if ACTIVE.replace(active) != active {
         job::set_active(active);
     }
-    PLAIN.set(active && !host::placement().observed);
+    let job::Placement { observed, seeded, .. } = *host::placement();
+    PLAIN.set(active && !observed && !seeded);
 }
 
 /// The innermost procedure in progress.

@@ -96,12 +96,14 @@ impl Error {
     }
 
     #[cold]
+    #[inline(never)]
     pub fn help(mut self, help: &str) -> Error {
         self.0.finding = self.0.finding.help(help);
         self
     }
 
     #[cold]
+    #[inline(never)]
     pub fn remark(mut self, site: Site, text: &str) -> Error {
         self.0.finding = self.0.finding.remark(site, text);
         self

@@ -266,6 +266,7 @@ impl<H: Handle, T> Table<H, T> {
         Table(Global((RefCell::new(Vec::new()), PhantomData)))
     }
 
+    #[inline]
     pub fn insert(&self, object: T) -> Result<H> {
         let handle = issue(H::KIND)?;
         let mut places = self.0.0.0.borrow_mut();
@@ -304,14 +305,16 @@ impl<H: Handle, T> Table<H, T> {
         self.visit(handle, change).ok_or_else(|| invalid(H::KIND, handle.raw()))
     }
 
+    /// As `update`, without the cost of an error if there is no object.
     #[inline(always)]
-    fn visit<R>(&self, handle: H, change: impl FnOnce(&mut T) -> R) -> Option<R> {
+    pub fn visit<R>(&self, handle: H, change: impl FnOnce(&mut T) -> R) -> Option<R> {
         match self.0.0.0.borrow_mut().get_mut(index(handle.raw())) {
             Some(Some((owner, object))) if *owner == handle.raw() => Some(change(object)),
             _ => None,
         }
     }
 
+    #[inline]
     pub fn remove(&self, handle: H) -> Result<T> {
         let named = |entry: &mut (u32, T)| entry.0 == handle.raw();
         let taken =

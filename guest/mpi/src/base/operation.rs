@@ -12,40 +12,43 @@ enum Slot {
     /// With the next free token.
     Free(Token),
     /// With the task that its completion wakes.
-    Pending(TaskId),
+    Pending(TaskId, Withdrawal),
     Done(Completion),
+}
+
+#[derive(Clone, Copy)]
+enum Withdrawal {
+    Impossible,
+    Send(Envelope),
+    Receive(Pattern),
 }
 
 /// Indexed by token.
 static SLOTS: Global<RefCell<Vec<Slot>>> = Global(RefCell::new(Vec::new()));
-/// The first free token, which is the length of `SLOTS` if all are in use.
+/// The first free token, which is the length of `SLOTS` if all are in use. An operation starts
+/// under it, and reserves it only if it does not end at once.
 static FREE: Global<Cell<Token>> = Global(Cell::new(0));
 
 /// A token that no other operation has, until it is dropped.
 pub struct Reservation(Token);
 
 impl Reservation {
-    #[inline]
-    pub fn new() -> Reservation {
-        let (token, pending) = (FREE.get(), Slot::Pending(task::current()));
-        let mut slots = SLOTS.borrow_mut();
-        match slots.get_mut(token as usize) {
-            Some(slot @ &mut Slot::Free(next)) => {
-                FREE.set(next);
-                *slot = pending;
-            }
-            _ => {
-                FREE.set(token + 1);
-                slots.push(pending);
-            }
+    /// Takes the first free token.
+    #[inline(always)]
+    fn new(state: Slot) -> Reservation {
+        #[cold]
+        fn grow(slots: &mut Vec<Slot>) {
+            slots.push(Slot::Free(slots.len() as Token + 1));
         }
+        let (token, mut slots) = (FREE.get(), SLOTS.borrow_mut());
+        if token as usize == slots.len() {
+            grow(&mut slots);
+        }
+        let slot = &mut slots[token as usize];
+        let Slot::Free(next) = *slot else { unreachable!() };
+        FREE.set(next);
+        *slot = state;
         Reservation(token)
-    }
-}
-
-impl Default for Reservation {
-    fn default() -> Self {
-        Self::new()
     }
 }
 
@@ -57,9 +60,10 @@ impl Drop for Reservation {
 }
 
 /// Records a completion that the host returned.
+#[inline]
 pub(super) fn complete(completion: Completion) {
     let mut slots = SLOTS.borrow_mut();
-    if let Some(slot @ &mut Slot::Pending(owner)) = slots.get_mut(completion.token as usize) {
+    if let Some(slot @ &mut Slot::Pending(owner, _)) = slots.get_mut(completion.token as usize) {
         *slot = Slot::Done(completion);
         task::wake(owner);
     }
@@ -75,7 +79,7 @@ pub struct Pending {
 pub(super) fn pending() -> Vec<Pending> {
     let slots = SLOTS.borrow();
     let pending = (0..).zip(slots.iter()).filter_map(|(token, slot)| match *slot {
-        Slot::Pending(owner) => Some(Pending { token, owner }),
+        Slot::Pending(owner, _) => Some(Pending { token, owner }),
         _ => None,
     });
     pending.collect()
@@ -92,100 +96,95 @@ pub struct Envelope {
     pub tag: i32,
 }
 
-#[derive(Clone, Copy)]
-enum Withdrawal {
-    Impossible,
-    Send(Envelope),
-    Receive(Pattern),
-}
-
 /// An operation that has been started. A task awaits it; other code calls `wait`.
 ///
 /// Dropping one that is still pending withdraws it and waits for that, since the host may be using
 /// its buffer.
 #[must_use]
-pub struct Operation {
-    reservation: Option<Reservation>,
-    withdrawal: Withdrawal,
-}
+pub struct Operation(Option<Reservation>);
 
 impl Operation {
-    /// Starts any operation: `begin` makes the transport call with the token that it is given. Call
-    /// `progress::take_turn` first if another rank can see it.
-    #[inline]
+    /// Starts any operation: `begin` makes the transport call with the token that it is given, and
+    /// does nothing else. Call `progress::take_turn` first if another rank can see it.
+    #[inline(always)]
     pub fn start(begin: impl FnOnce(Token) -> Option<Completion>) -> Operation {
-        Operation::start_with(Reservation::new(), Withdrawal::Impossible, begin)
+        Operation::started(Withdrawal::Impossible, begin(FREE.get()))
     }
 
+    /// Follows a transport call under the first free token, which returned `completion`.
     #[inline(always)]
-    fn start_with(
-        reservation: Reservation,
-        withdrawal: Withdrawal,
-        begin: impl FnOnce(Token) -> Option<Completion>,
-    ) -> Operation {
-        if let Some(completion) = begin(reservation.0) {
+    fn started(withdrawal: Withdrawal, completion: Option<Completion>) -> Operation {
+        let reservation = Reservation::new(Slot::Pending(task::current(), withdrawal));
+        if let Some(completion) = completion {
             complete(completion);
         }
-        Operation { reservation: Some(reservation), withdrawal }
+        Operation(Some(reservation))
     }
 
     /// An operation that needed nothing done.
     #[inline]
     pub fn done() -> Operation {
-        Operation { reservation: None, withdrawal: Withdrawal::Impossible }
+        Operation(None)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn send(envelope: Envelope, data: Span, mode: SendMode) -> Operation {
-        let (Envelope { context, destination, label, tag }, reservation) =
-            (envelope, Reservation::new());
-        if transport::send(reservation.0, context, destination, label, tag, data.into(), mode) {
+        let Envelope { context, destination, label, tag } = envelope;
+        if transport::send(FREE.get(), context, destination, label, tag, data.into(), mode) {
             return Operation::done();
         }
-        Operation { reservation: Some(reservation), withdrawal: Withdrawal::Send(envelope) }
+        Operation::started(Withdrawal::Send(envelope), None)
     }
 
     /// `linger` is for a caller that will wait at once.
-    #[inline]
+    #[inline(always)]
     pub fn receive(pattern: Pattern, buffer: Span, linger: bool) -> Operation {
-        Operation::start_with(Reservation::new(), Withdrawal::Receive(pattern), |token| {
-            transport::receive(token, pattern, buffer.into(), linger)
-        })
+        let completion = transport::receive(FREE.get(), pattern, buffer.into(), linger);
+        Operation::started(Withdrawal::Receive(pattern), completion)
+    }
+
+    #[inline(always)]
+    pub fn receive_and_wait(pattern: Pattern, buffer: Span) -> Completion {
+        let token = FREE.get();
+        match transport::receive(token, pattern, buffer.into(), true) {
+            Some(completion) if completion.token == token => progress::keep_up(completion),
+            // Nothing can cancel it.
+            other => Operation::started(Withdrawal::Impossible, other).wait_after_lingering(),
+        }
     }
 
     /// Completes when a message is waiting.
     pub fn start_probe(pattern: Pattern, claim: bool) -> Operation {
-        Operation::start_with(Reservation::new(), Withdrawal::Receive(pattern), |token| {
-            transport::probe(token, pattern, claim, true)
-        })
+        let completion = transport::probe(FREE.get(), pattern, claim, true);
+        Operation::started(Withdrawal::Receive(pattern), completion)
     }
 
     /// Waits for a message without receiving it. With `claim`, it is set aside under the
     /// reservation that is returned.
     pub fn probe(pattern: Pattern, claim: bool) -> (Completion, Reservation) {
         let mut probe = Operation::start_probe(pattern, claim);
-        (probe.wait(), probe.reservation.take().expect("a started probe has a token"))
+        (probe.wait(), probe.0.take().expect("a started probe has a token"))
     }
 
     /// As `probe`, if a message is already waiting.
     pub fn try_probe(pattern: Pattern, claim: bool) -> Option<(Completion, Reservation)> {
-        let reservation = Reservation::new();
-        let found = transport::probe(reservation.0, pattern, claim, false)?;
-        complete(found);
-        Some((found, reservation))
+        let found = transport::probe(FREE.get(), pattern, claim, false)?;
+        Some((found, Reservation::new(Slot::Done(found))))
     }
 
     pub fn receive_claimed(claim: Reservation, buffer: Span) -> Operation {
-        SLOTS.borrow_mut()[claim.0 as usize] = Slot::Pending(task::current());
-        Operation::start_with(claim, Withdrawal::Impossible, |token| {
-            transport::receive_claimed(token, buffer.into())
-        })
+        SLOTS.borrow_mut()[claim.0 as usize] =
+            match transport::receive_claimed(claim.0, buffer.into()) {
+                Some(completion) => Slot::Done(completion),
+                None => Slot::Pending(task::current(), Withdrawal::Impossible),
+            };
+        Operation(Some(claim))
     }
 
     /// How it ended, if that is known. It does not ask the host.
-    #[inline]
+    #[inline(always)]
     pub fn completion(&self) -> Option<Completion> {
-        let Some(Reservation(token)) = self.reservation else {
+        let Some(Reservation(token)) = self.0 else {
             return Some(Completion {
                 token: 0,
                 outcome: Outcome::Done,
@@ -200,23 +199,23 @@ impl Operation {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_done(&self) -> bool {
         self.completion().is_some()
     }
 
     pub fn is(&self, pending: Pending) -> bool {
-        self.reservation.as_ref().is_some_and(|reservation| reservation.0 == pending.token)
+        self.0.as_ref().is_some_and(|reservation| reservation.0 == pending.token)
     }
 
     /// Blocks until it completes, while all other work goes on.
-    #[inline]
+    #[inline(always)]
     pub fn wait(&self) -> Completion {
         self.wait_lingering(true)
     }
 
     /// As `wait`, for an operation that was started with `linger`.
-    #[inline]
+    #[inline(always)]
     pub fn wait_after_lingering(&self) -> Completion {
         self.wait_lingering(false)
     }
@@ -224,57 +223,65 @@ impl Operation {
     #[inline(always)]
     fn wait_lingering(&self, linger: bool) -> Completion {
         loop {
-            match self.completion() {
-                Some(completion) => break progress::keep_up(completion),
-                None => self.block(linger),
+            match (self.completion(), &self.0) {
+                (Some(completion), _) => break progress::keep_up(completion),
+                (None, reservation) => block(reservation.as_ref().map_or(0, |own| own.0), linger),
             }
         }
-    }
-
-    #[inline(never)]
-    fn block(&self, linger: bool) {
-        progress::block(linger, &mut || self.is_done(), &|pending| self.is(pending));
     }
 
     /// Asks the host to withdraw it. Its completion says whether that was in time.
     pub fn cancel(&self) {
-        let Some(Reservation(token)) = self.reservation else { return };
-        if self.is_done() {
-            return;
-        }
-        match self.withdrawal {
-            Withdrawal::Impossible => {}
-            Withdrawal::Receive(pattern) => transport::cancel_receive(token, pattern),
-            Withdrawal::Send(Envelope { context, destination, tag, .. }) => {
-                transport::cancel_send(token, context, destination, tag);
-            }
-        }
+        self.0.as_ref().inspect(|reservation| cancel(reservation.0));
     }
 
     /// Has its completion wake the running task, and says whether it has completed.
-    pub fn watch(&self) -> Poll<Completion> {
-        if let Some(Reservation(token)) = self.reservation
-            && let Slot::Pending(owner) = &mut SLOTS.borrow_mut()[token as usize]
+    fn watch(&self) -> Poll<Completion> {
+        if let Some(Reservation(token)) = self.0
+            && let Slot::Pending(owner, _) = &mut SLOTS.borrow_mut()[token as usize]
         {
             *owner = task::current();
         }
         self.completion().map_or(Poll::Pending, Poll::Ready)
     }
+}
 
-    #[cold]
-    fn abandon(&self) {
-        self.cancel();
-        while !self.is_done() {
-            progress::pause(Pause::Blocked, &|pending| self.is(pending));
+#[inline(always)]
+fn is_done(token: Token) -> bool {
+    matches!(SLOTS.borrow()[token as usize], Slot::Done(_))
+}
+
+#[inline(never)]
+fn block(token: Token, linger: bool) {
+    progress::block(linger, || is_done(token), &|pending| pending.token == token);
+}
+
+fn cancel(token: Token) {
+    match SLOTS.borrow()[token as usize] {
+        Slot::Pending(_, Withdrawal::Receive(pattern)) => transport::cancel_receive(token, pattern),
+        Slot::Pending(_, Withdrawal::Send(Envelope { context, destination, tag, .. })) => {
+            transport::cancel_send(token, context, destination, tag);
         }
+        _ => {}
+    }
+}
+
+#[cold]
+#[inline(never)]
+fn abandon(token: Token) {
+    cancel(token);
+    while !is_done(token) {
+        progress::pause(Pause::Blocked, &|pending| pending.token == token);
     }
 }
 
 impl Drop for Operation {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
-        if !self.is_done() {
-            self.abandon();
+        if let Some(Reservation(token)) = self.0
+            && !is_done(token)
+        {
+            abandon(token);
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::prelude::*;
 pub type Awaited<'a> = &'a dyn Fn(Pending) -> bool;
 
 /// Gives up the thread once, and takes in what that brings.
+#[inline(never)]
 pub(super) fn pause(reason: Pause, awaited: Awaited) {
     match transport::wait(reason) {
         Wakeup::Completed(completion) => operation::complete(completion),
@@ -28,13 +29,14 @@ fn explain(awaited: Awaited) {
 }
 
 /// Blocks until `done` holds.
-#[inline]
-pub fn wait_until(mut done: impl FnMut() -> bool, awaited: Awaited) {
-    block(true, &mut done, awaited);
+#[inline(always)]
+pub fn wait_until(done: impl FnMut() -> bool, awaited: Awaited) {
+    block(true, done, awaited);
 }
 
 /// Without `linger`, the first wait does not spin, because the caller just has.
-pub(super) fn block(mut linger: bool, done: &mut dyn FnMut() -> bool, awaited: Awaited) {
+#[inline(always)]
+pub(super) fn block(mut linger: bool, mut done: impl FnMut() -> bool, awaited: Awaited) {
     loop {
         task::run_ready();
         let wakes = task::wakes();
@@ -42,14 +44,17 @@ pub(super) fn block(mut linger: bool, done: &mut dyn FnMut() -> bool, awaited: A
             return;
         }
         // `done` may itself have taken in a completion after looking at its operation.
-        if task::wakes() == wakes {
-            match linger.then(|| transport::poll(true)).flatten() {
-                Some(completion) => operation::complete(completion),
-                None => pause(Pause::Blocked, awaited),
-            }
+        if task::wakes() == wakes && !(linger && take_in(true)) {
+            pause(Pause::Blocked, awaited);
         }
         linger = true;
     }
+}
+
+/// Takes in one completion, and says whether there was one.
+#[inline(never)]
+fn take_in(linger: bool) -> bool {
+    transport::poll(linger).map(operation::complete).is_some()
 }
 
 /// The body of a polling call: says whether `done` holds, and lets other ranks run if it does not.
@@ -64,10 +69,9 @@ pub fn test(mut done: impl FnMut() -> bool, awaited: Awaited) -> bool {
 }
 
 /// Takes in all completions and runs the tasks that they wake, without waiting.
+#[inline(never)]
 pub fn advance() {
-    while let Some(completion) = transport::poll(false) {
-        operation::complete(completion);
-    }
+    while take_in(false) {}
     task::run_ready();
 }
 

@@ -2,6 +2,7 @@
 //! The calls that complete them are in `point_to_point`.
 
 use core::any::Any;
+use core::cell::OnceCell;
 
 use super::operation::Pending;
 use super::task::Task;
@@ -58,6 +59,7 @@ pub struct Request {
 pub static REQUESTS: Table<RequestHandle, Request> = Table::new();
 
 /// A request for work that has begun.
+#[inline]
 pub fn publish(activity: Rc<dyn Activity>, target: Option<&Rc<Target>>) -> Result<RequestHandle> {
     REQUESTS.insert(Request { activity: Some(activity), persistent: None, target: target.cloned() })
 }
@@ -82,6 +84,24 @@ pub fn spawn(
 /// A request whose work is already done.
 pub fn completed(target: Option<&Rc<Target>>, status: Status) -> Result<RequestHandle> {
     publish(Rc::new(status), target)
+}
+
+/// Work that is done, and has an empty status.
+#[inline]
+pub fn nothing() -> Rc<dyn Activity> {
+    static NOTHING: Global<OnceCell<Rc<Status>>> = Global(OnceCell::new());
+    NOTHING.get_or_init(|| Rc::new(Status::EMPTY)).clone()
+}
+
+/// Concludes the work of a freed request once `done` has ended. Nothing can return an error of that
+/// work, so the standard makes it fatal.
+pub fn finish_unobserved(activity: Rc<dyn Activity>, done: impl Future<Output = ()> + 'static) {
+    task::spawn(async move {
+        done.await;
+        if let (_, Err(error)) = activity.conclude() {
+            Target::new(CommHandle::NULL).handle_error(error);
+        }
+    });
 }
 
 impl Activity for Status {
@@ -138,7 +158,8 @@ impl Activity for Scheduled {
     }
 
     fn detach(self: Rc<Self>) -> Result {
-        ensure!(!self.collective, MPI_ERR_REQUEST, "an active collective request cannot be freed");
+        let busy = self.collective && !self.is_done();
+        ensure!(!busy, MPI_ERR_REQUEST, "an active collective request cannot be freed");
         Ok(())
     }
 }

@@ -22,6 +22,12 @@ impl Status {
         cancelled: false,
     };
 
+    /// That of a send, or of a receive that was withdrawn.
+    #[inline]
+    pub fn without_message(completion: transport::Completion) -> Status {
+        Status { cancelled: completion.outcome == transport::Outcome::Cancelled, ..Status::EMPTY }
+    }
+
     /// What a receive from `MPI_PROC_NULL` gives.
     pub const NO_PROCESS: Status = Status { source: MPI_PROC_NULL, ..Status::EMPTY };
 }

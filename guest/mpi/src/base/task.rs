@@ -60,14 +60,19 @@ pub(super) fn wakes() -> u32 {
     WAKES.get()
 }
 
-#[inline]
+#[inline(always)]
 pub(super) fn wake(id: TaskId) {
     WAKES.set(WAKES.get().wrapping_add(1));
     if id.0 < FOREGROUND.0 {
-        let executor = &mut *EXECUTOR.borrow_mut();
-        if !core::mem::replace(&mut executor.tasks[id.0 as usize].queued, true) {
-            executor.ready.push_back(id);
-        }
+        enqueue(id);
+    }
+}
+
+#[inline(never)]
+fn enqueue(id: TaskId) {
+    let executor = &mut *EXECUTOR.borrow_mut();
+    if !core::mem::replace(&mut executor.tasks[id.0 as usize].queued, true) {
+        executor.ready.push_back(id);
     }
 }
 

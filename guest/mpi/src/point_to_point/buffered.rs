@@ -1,7 +1,9 @@
 //! Buffered sends, and the room that the program gives for them.
 //!
-//! Messages are copied to the heap and the host usually takes them at once, so the attached memory
-//! is never written. It still bounds how much may be waiting.
+//! Messages are copied to the heap, so the attached memory is never written. It still bounds how
+//! much may be waiting.
+
+use transport::SendMode;
 
 use super::Outgoing;
 use crate::prelude::*;
@@ -18,13 +20,16 @@ struct Room {
 
 const RANK: u32 = 0;
 
+/// A longer message waits here for its receive, which spares it a second copy in the host.
+const LARGEST_HANDED_OVER: u32 = 64 * 1024;
+
 static ROOMS: Global<RefCell<Vec<Rc<Room>>>> = Global(RefCell::new(Vec::new()));
 
 fn room(owner: u32) -> Option<Rc<Room>> {
     ROOMS.borrow().iter().find(|room| room.owner == owner).cloned()
 }
 
-pub(super) fn send_copy(outgoing: &Outgoing) -> Result {
+pub(super) fn send_copy(mut outgoing: Outgoing) -> Result {
     if outgoing.envelope.is_none() {
         return Ok(());
     }
@@ -44,6 +49,9 @@ pub(super) fn send_copy(outgoing: &Outgoing) -> Result {
             MPI_ERR_BUFFER,
             "a message of {length} bytes does not fit the {free} bytes that the attached buffer has free"
         );
+    }
+    if length > LARGEST_HANDED_OVER {
+        outgoing.mode = SendMode::Synchronous;
     }
     let sending = outgoing.begin(true)?;
     if !sending.operation.is_done() {

@@ -1,7 +1,7 @@
 //! The wait, test and get-status families: one, all, any or some of a list of requests.
 
 use crate::base::operation::Pending;
-use crate::base::request::{REQUESTS, Request};
+use crate::base::request::REQUESTS;
 use crate::edge::arguments::View;
 use crate::prelude::*;
 
@@ -23,6 +23,7 @@ enum Stage {
     Done,
 }
 
+#[inline(always)]
 fn stage(handle: RequestHandle) -> Result<Stage> {
     if handle == RequestHandle::NULL {
         return Ok(Stage::Inactive);
@@ -56,16 +57,19 @@ impl List {
     }
 
     /// A callback may have freed a request since it was checked, which leaves nothing to wait for.
+    #[inline(always)]
     fn stage(self, index: usize) -> Stage {
         stage(self.requests.at(index).get()).unwrap_or(Stage::Inactive)
     }
 
+    #[inline(always)]
     fn find(self, from: usize, wanted: Stage) -> Option<usize> {
         (from..self.requests.len()).find(|&index| self.stage(index) == wanted)
     }
 
     /// Waits or polls for a condition, and says whether it holds.
-    fn reach(self, condition: &mut dyn FnMut() -> bool) -> bool {
+    #[inline(always)]
+    fn reach(self, condition: impl FnMut() -> bool) -> bool {
         let awaited = |pending: Pending| {
             let mut activities =
                 self.requests.iter().filter_map(|handle| REQUESTS.find(handle)?.activity);
@@ -80,7 +84,7 @@ impl List {
 
     fn reach_all(self) -> bool {
         let mut running = Some(0);
-        self.reach(&mut || {
+        self.reach(|| {
             running = running.and_then(|from| self.find(from, Stage::Running));
             running.is_none()
         })
@@ -90,7 +94,7 @@ impl List {
     fn reach_any(self) -> Option<usize> {
         let mut done = None;
         if self.any_active {
-            self.reach(&mut || {
+            self.reach(|| {
                 done = self.find(0, Stage::Done);
                 done.is_some()
             });
@@ -99,20 +103,28 @@ impl List {
     }
 
     /// Takes the outcome of a request that is done, or gives `None` for one that is inactive.
+    #[inline(always)]
     fn finish(self, index: usize) -> Option<(Status, Result)> {
         let place = self.requests.at(index);
         let handle = place.get();
-        let Request { activity, persistent, target } = REQUESTS.find(handle)?;
-        let activity = activity?;
+        let completes = self.manner != Manner::Peek;
+        let (activity, spent) = REQUESTS.visit(handle, |request| match completes {
+            true => Some((request.activity.take()?, request.persistent.is_none())),
+            false => Some((request.activity.clone()?, false)),
+        })??;
         let (status, mut result) = activity.conclude();
-        if self.manner != Manner::Peek {
-            let retired = match persistent {
-                Some(_) => REQUESTS.update(handle, |request| request.activity = None),
-                None => REQUESTS.remove(handle).map(|_| place.set(RequestHandle::NULL)),
-            };
-            result = result.and(retired).and(activity.release());
+        if completes {
+            result = result.and(activity.release());
         }
-        Some((status, result.map_err(|error| error.on_any(target.as_ref()))))
+        let result = result.map_err(|error| {
+            error.on_any(REQUESTS.find(handle).and_then(|request| request.target).as_ref())
+        });
+        if spent {
+            // A callback may have removed it already.
+            let _ = REQUESTS.remove(handle);
+            place.set(RequestHandle::NULL);
+        }
+        Some((status, result))
     }
 
     fn finish_one(self, index: Option<usize>, status: StatusOut) -> Result {
@@ -140,6 +152,7 @@ impl Outcomes {
         Ok(Outcomes { statuses, count: 0, first_error: None })
     }
 
+    #[inline(always)]
     fn push(&mut self, outcome: Option<(Status, Result)>) {
         let (status, result) = outcome.unwrap_or((Status::EMPTY, Ok(())));
         let error = result.as_ref().map_or_else(Error::code, |()| MPI_SUCCESS);
@@ -147,7 +160,9 @@ impl Outcomes {
             statuses.at(self.count).set(Status { error, ..status });
         }
         self.count += 1;
-        self.first_error = self.first_error.take().or(result.err());
+        if let Err(error) = result {
+            self.first_error.get_or_insert(error);
+        }
     }
 
     fn result(self) -> Result {

@@ -57,9 +57,10 @@ impl Activity for Exchange {
 
     fn detach(self: Rc<Self>) -> Result {
         self.receiving.release_claim();
-        task::spawn(async move {
+        self.sending.forget_checksum();
+        request::finish_unobserved(self.clone(), async move {
             (&self.sending.operation).await;
-            self.receiving.deliver_unobserved().await;
+            (&self.receiving.operation).await;
         });
         Ok(())
     }

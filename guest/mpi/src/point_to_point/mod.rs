@@ -2,6 +2,7 @@
 
 mod buffered;
 mod completion;
+mod direct;
 mod exchange;
 mod probe;
 mod receive;
@@ -20,10 +21,22 @@ pub use send::*;
 pub use status::*;
 
 use crate::base::describe;
+use crate::datatype::Data;
 use crate::prelude::*;
+
+/// A buffer, a count and a datatype.
+pub(crate) type Message = (Buffer, i64, DatatypeHandle);
+/// A rank, a tag and a communicator.
+pub(crate) type Route = (i32, i32, CommHandle);
 
 /// The largest tag: the value of the attribute `MPI_TAG_UB`.
 pub const TAG_UB: i32 = i32::MAX;
+
+/// An empty message needs no datatype, as programs written on MPICH expect.
+fn data((buf, count, datatype): Message) -> Result<Data> {
+    let untyped = count == 0 && datatype == DatatypeHandle::NULL;
+    Data::new(buf, count, if untyped { DatatypeHandle(MPI_BYTE) } else { datatype })
+}
 
 #[inline(always)]
 pub(crate) fn check_tag(tag: i32) -> Result {

@@ -3,22 +3,22 @@
 use transport::Completion;
 
 use super::receive::{Receiving, pattern, status_of};
+use super::{Message, Route, data};
 use crate::base::operation::Reservation;
 use crate::base::request::Activity;
-use crate::datatype::Data;
 use crate::prelude::*;
 
 /// A message that a probe has set aside.
-struct Message {
+struct Claimed {
     target: Rc<Target>,
     claim: Reservation,
 }
 
-static MESSAGES: Table<MessageHandle, Message> = Table::new();
+static MESSAGES: Table<MessageHandle, Claimed> = Table::new();
 
 /// All four probes. With `flag` it polls, and with `message` it sets the message aside.
 fn look(
-    (source, tag, comm): (i32, i32, CommHandle),
+    (source, tag, comm): Route,
     flag: Option<Out<bool>>,
     message: Option<Out<MessageHandle>>,
     status: StatusOut,
@@ -28,7 +28,7 @@ fn look(
         None => (Some(Status::NO_PROCESS), MessageHandle(MPI_MESSAGE_NO_PROC)),
         Some(pattern) => match find(pattern, message.is_some(), flag.is_none()) {
             Some((found, claim)) if message.is_some() => {
-                let handle = MESSAGES.insert(Message { target: comm.target.clone(), claim })?;
+                let handle = MESSAGES.insert(Claimed { target: comm.target.clone(), claim })?;
                 (Some(status_of(found)), handle)
             }
             found => (found.map(|found| status_of(found.0)), MessageHandle::NULL),
@@ -91,16 +91,16 @@ pub fn improbe(
 
 /// Begins to receive a message that was set aside, and gives where its errors are raised.
 fn accept(
-    (buf, count, datatype): (Buffer, i64, DatatypeHandle),
+    contents: Message,
     message: Out<MessageHandle>,
 ) -> Result<(Receiving, Option<Rc<Target>>)> {
     let handle = message.get();
     let accepted = if handle.0 == MPI_MESSAGE_NO_PROC {
-        (Receiving::nothing(Data::new(buf, count, datatype)?), None)
+        (Receiving::nothing(data(contents)?), None)
     } else {
         let target = MESSAGES.update(handle, |message| message.target.clone())?;
-        let data = Data::new(buf, count, datatype).map_err(|error| error.on(&target))?;
-        let Message { claim, .. } = MESSAGES.remove(handle)?;
+        let data = data(contents).map_err(|error| error.on(&target))?;
+        let Claimed { claim, .. } = MESSAGES.remove(handle)?;
         progress::take_turn();
         let receiving = Receiving::begin(data, |buffer| Operation::receive_claimed(claim, buffer));
         (receiving.map_err(|error| error.on(&target))?, Some(target))

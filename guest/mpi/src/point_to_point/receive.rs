@@ -2,8 +2,8 @@
 
 use transport::{Completion, Outcome, Pattern};
 
-use super::check_tag;
 use super::watch::{self, Claim};
+use super::{Message, Route, check_tag, data, direct};
 use crate::base::operation::Pending;
 use crate::base::request::{Activity, Persistent};
 use crate::datatype::Data;
@@ -43,28 +43,30 @@ pub(crate) struct Incoming {
 }
 
 impl Incoming {
-    #[inline(always)]
-    pub fn new(
-        (buf, count, datatype): (Buffer, i64, DatatypeHandle),
-        (source, tag, comm): (i32, i32, CommHandle),
-    ) -> Result<Incoming> {
+    #[inline(never)]
+    pub fn new(message: Message, (source, tag, comm): Route) -> Result<Incoming> {
         let comm = comm.get()?;
-        let data = Data::new(buf, count, datatype)?;
+        let data = data(message)?;
         Ok(Incoming { pattern: pattern(&comm, source, tag)?, comm, data })
     }
 
-    /// `linger` is for a caller that will wait at once.
-    #[inline(always)]
-    pub fn begin(self, linger: bool) -> Result<Receiving> {
+    pub fn post(self) -> Result<Receiving> {
         let Some(pattern) = self.pattern else { return Ok(Receiving::nothing(self.data)) };
         progress::take_turn_to_match(pattern);
-        Receiving::begin(self.data, |buffer| Operation::receive(pattern, buffer, linger))
+        Receiving::begin(self.data, |buffer| Operation::receive(pattern, buffer, false))
     }
 
-    /// `begin`, for callers to whom its code matters more than its last nanoseconds.
     #[inline(never)]
-    pub fn post(self) -> Result<Receiving> {
-        self.begin(false)
+    fn complete(self, status: StatusOut) -> Result {
+        let receiving = self.post()?;
+        receiving.operation.wait();
+        status.conclude(receiving.conclude())
+    }
+
+    #[inline(never)]
+    fn publish(self) -> Result<RequestHandle> {
+        let target = self.comm.target.clone();
+        request::publish(Rc::new(self.post()?), Some(&target))
     }
 }
 
@@ -87,7 +89,6 @@ pub(crate) struct Receiving {
 
 impl Receiving {
     /// `receive` starts the operation, into the span that it is given.
-    #[inline(always)]
     pub fn begin(data: Data, receive: impl FnOnce(Span) -> Operation) -> Result<Receiving> {
         let (span, packed) = match data.contiguous() {
             Some(span) => (span, None),
@@ -111,43 +112,25 @@ impl Receiving {
         Receiving { operation: Operation::done(), packed, data, claim, site: 0, from_nobody: true }
     }
 
-    /// Hands the message over to the program.
-    #[inline(always)]
-    pub fn deliver(&self, completion: Completion) -> (Status, Result) {
-        self.release_claim();
-        if self.from_nobody {
-            return (Status::NO_PROCESS, Ok(()));
-        }
-        if completion.outcome == Outcome::Cancelled {
-            return (Status { cancelled: true, ..Status::EMPTY }, Ok(()));
-        }
-        if let Some(packed) = self.packed.take() {
-            self.data.unpack(packed.span().slice(0, completion.length));
-        }
-        let (status, room) = (status_of(completion), self.data.len());
-        if completion.length > room {
-            let error = truncated(completion, room, self.site);
-            return (Status { bytes: room.into(), ..status }, Err(error));
-        }
-        (status, Ok(()))
-    }
-
-    /// With the request freed, nothing can return an error, so the standard makes it fatal.
-    pub async fn deliver_unobserved(&self) {
-        (&self.operation).await;
-        if let (_, Err(error)) = self.conclude() {
-            Target::new(CommHandle::NULL).handle_error(error);
-        }
-    }
-
-    #[inline(always)]
     pub fn release_claim(&self) {
         self.claim.take();
     }
 }
 
+/// The outcome of a receive, started at `site`, into a buffer of `room` bytes.
+#[inline(always)]
+pub(super) fn conclude(completion: Completion, room: u32, site: Site) -> (Status, Result) {
+    if completion.outcome == Outcome::Cancelled {
+        return (Status::without_message(completion), Ok(()));
+    }
+    let Completion { label, tag, length, .. } = completion;
+    let result =
+        if length > room { Err(truncated(label, tag, length, room, site)) } else { Ok(()) };
+    (Status { bytes: length.min(room).into(), ..status_of(completion) }, result)
+}
+
 #[cold]
-fn truncated(Completion { label, tag, length, .. }: Completion, room: u32, site: Site) -> Error {
+fn truncated(label: u32, tag: i32, length: u32, room: u32, site: Site) -> Error {
     error!(
         MPI_ERR_TRUNCATE,
         "a message of {length} bytes from rank {label} with tag {tag} was truncated to fit a buffer \
@@ -163,7 +146,15 @@ impl Activity for Receiving {
     }
 
     fn conclude(&self) -> (Status, Result) {
-        self.deliver(self.operation.completion().expect("the receive is done"))
+        self.release_claim();
+        if self.from_nobody {
+            return (Status::NO_PROCESS, Ok(()));
+        }
+        let completion = self.operation.completion().expect("the receive is done");
+        if let Some(packed) = self.packed.take().filter(|_| completion.outcome == Outcome::Done) {
+            self.data.unpack(packed.span().slice(0, completion.length));
+        }
+        conclude(completion, self.data.len(), self.site)
     }
 
     fn awaits(&self, pending: Pending) -> bool {
@@ -177,7 +168,7 @@ impl Activity for Receiving {
 
     fn detach(self: Rc<Self>) -> Result {
         self.release_claim();
-        task::spawn(async move { self.deliver_unobserved().await });
+        request::finish_unobserved(self.clone(), async move { _ = (&self.operation).await });
         Ok(())
     }
 }
@@ -191,8 +182,9 @@ pub fn recv(
     comm: CommHandle,
     status: StatusOut,
 ) -> Result {
-    let receiving = Incoming::new((buf, count, datatype), (source, tag, comm))?.begin(true)?;
-    status.conclude(receiving.deliver(receiving.operation.wait_after_lingering()))
+    let (message, route) = ((buf, count, datatype), (source, tag, comm));
+    direct::recv(message, route, status)
+        .unwrap_or_else(|| Incoming::new(message, route)?.complete(status))
 }
 
 pub fn irecv(
@@ -204,9 +196,11 @@ pub fn irecv(
     comm: CommHandle,
     request: Out<RequestHandle>,
 ) -> Result {
-    let incoming = Incoming::new((buf, count, datatype), (source, tag, comm))?;
-    let target = incoming.comm.target.clone();
-    request.set(request::publish(Rc::new(incoming.post()?), Some(&target))?);
+    let (message, route) = ((buf, count, datatype), (source, tag, comm));
+    request.set(
+        direct::irecv(message, route)
+            .unwrap_or_else(|| Incoming::new(message, route)?.publish())?,
+    );
     Ok(())
 }
 

@@ -1,15 +1,27 @@
 //! Sends in every mode and form.
 
-use transport::{Outcome, SendMode};
+use transport::SendMode;
 
 use super::watch::{self, Checksum};
-use super::{buffered, check_tag};
+use super::{Message, Route, buffered, check_tag, data, direct};
 use crate::base::operation::{Envelope, Pending};
 use crate::base::request::{Activity, Persistent};
 use crate::datatype::Data;
 use crate::prelude::*;
 
+/// Checks where a send goes. `None` stands for `MPI_PROC_NULL`.
+#[inline(always)]
+pub(super) fn envelope(comm: &Comm, dest: i32, tag: i32) -> Result<Option<Envelope>> {
+    check_tag(tag)?;
+    if dest == MPI_PROC_NULL {
+        return Ok(None);
+    }
+    let destination = comm.peers().member(comm.check_peer(dest, MPI_ERR_RANK)?);
+    Ok(Some(Envelope { context: comm.context, destination, label: comm.rank, tag }))
+}
+
 /// A send whose arguments have been checked.
+#[derive(Clone)]
 pub(crate) struct Outgoing {
     pub comm: Rc<Comm>,
     pub data: Data,
@@ -19,27 +31,14 @@ pub(crate) struct Outgoing {
 }
 
 impl Outgoing {
-    #[inline(always)]
-    pub fn new(
-        (buf, count, datatype): (Buffer, i64, DatatypeHandle),
-        (dest, tag, comm): (i32, i32, CommHandle),
-        mode: SendMode,
-    ) -> Result<Outgoing> {
+    #[inline(never)]
+    pub fn new(message: Message, (dest, tag, comm): Route, mode: SendMode) -> Result<Outgoing> {
         let comm = comm.get()?;
-        let data = Data::new(buf, count, datatype)?;
-        check_tag(tag)?;
-        let envelope = match dest {
-            MPI_PROC_NULL => None,
-            _ => {
-                let destination = comm.peers().member(comm.check_peer(dest, MPI_ERR_RANK)?);
-                Some(Envelope { context: comm.context, destination, label: comm.rank, tag })
-            }
-        };
-        Ok(Outgoing { comm, data, envelope, mode })
+        let data = data(message)?;
+        Ok(Outgoing { envelope: envelope(&comm, dest, tag)?, comm, data, mode })
     }
 
     /// With `copy`, the program's buffer is free again at once.
-    #[inline(always)]
     pub fn begin(&self, copy: bool) -> Result<Sending> {
         let Some(envelope) = self.envelope else {
             return Ok(Sending {
@@ -83,6 +82,13 @@ pub(crate) struct Sending {
     checksum: Cell<Option<Box<Checksum>>>,
 }
 
+impl Sending {
+    /// With its request freed, there is no call before which the buffer must not change.
+    pub fn forget_checksum(&self) {
+        self.checksum.take();
+    }
+}
+
 impl Activity for Sending {
     fn is_done(&self) -> bool {
         self.operation.is_done()
@@ -92,9 +98,8 @@ impl Activity for Sending {
         if let Some(checksum) = self.checksum.take() {
             checksum.verify();
         }
-        let cancelled =
-            self.operation.completion().is_some_and(|end| end.outcome == Outcome::Cancelled);
-        (Status { cancelled, ..Status::EMPTY }, Ok(()))
+        let completion = self.operation.completion().expect("the send is done");
+        (Status::without_message(completion), Ok(()))
     }
 
     fn awaits(&self, pending: Pending) -> bool {
@@ -107,9 +112,8 @@ impl Activity for Sending {
     }
 
     fn detach(self: Rc<Self>) -> Result {
-        if !self.is_done() {
-            task::spawn(async move { (&self.operation).await });
-        }
+        self.forget_checksum();
+        request::finish_unobserved(self.clone(), async move { _ = (&self.operation).await });
         Ok(())
     }
 }
@@ -118,25 +122,55 @@ struct BufferedPlan(Outgoing);
 
 impl Persistent for BufferedPlan {
     fn start(self: Rc<Self>) -> Result<Rc<dyn Activity>> {
-        buffered::send_copy(&self.0)?;
-        Ok(Rc::new(Status::EMPTY))
+        buffered::send_copy(self.0.clone())?;
+        Ok(request::nothing())
     }
 }
 
-fn publish(outgoing: Outgoing, request: Out<RequestHandle>) -> Result {
-    request.set(request::publish(Rc::new(outgoing.begin_watched()?), Some(&outgoing.comm.target))?);
-    Ok(())
+#[inline(always)]
+fn blocking(message: Message, route: Route, mode: SendMode) -> Result {
+    #[inline(never)]
+    fn general(message: Message, route: Route, mode: SendMode) -> Result {
+        Outgoing::new(message, route, mode)?.begin(false)?.operation.wait();
+        Ok(())
+    }
+    direct::send(message, route, mode).map_or_else(|| general(message, route, mode), Ok)
 }
 
-fn publish_persistent(outgoing: Outgoing, request: Out<RequestHandle>) -> Result {
+#[inline(always)]
+fn nonblocking(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
+    #[inline(never)]
+    fn general(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
+        let outgoing = Outgoing::new(message, route, mode)?;
+        request::publish(Rc::new(outgoing.begin_watched()?), Some(&outgoing.comm.target))
+    }
+    direct::isend(message, route, mode).unwrap_or_else(|| general(message, route, mode))
+}
+
+fn persistent(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
+    let outgoing = Outgoing::new(message, route, mode)?;
     let target = outgoing.comm.target.clone();
-    request.set(request::publish_persistent(Rc::new(outgoing), &target)?);
-    Ok(())
+    request::publish_persistent(Rc::new(outgoing), &target)
+}
+
+fn blocking_copy(message: Message, route: Route, mode: SendMode) -> Result {
+    buffered::send_copy(Outgoing::new(message, route, mode)?)
+}
+
+fn nonblocking_copy(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
+    blocking_copy(message, route, mode)?;
+    request::publish(request::nothing(), None)
+}
+
+fn persistent_copy(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
+    let outgoing = Outgoing::new(message, route, mode)?;
+    let target = outgoing.comm.target.clone();
+    request::publish_persistent(Rc::new(BufferedPlan(outgoing)), &target)
 }
 
 /// Defines functions that take a send's six arguments, and perhaps a request.
 macro_rules! sends {
-    ($($name:ident($mode:ident, |$outgoing:ident $(, $request:ident)?| $body:expr);)*) => {$(
+    ($($name:ident = $form:ident($mode:ident $(, $request:ident)?);)*) => {$(
         pub fn $name(
             buf: Buffer,
             count: i64,
@@ -146,32 +180,20 @@ macro_rules! sends {
             comm: CommHandle,
             $($request: Out<RequestHandle>,)?
         ) -> Result {
-            let $outgoing = Outgoing::new((buf, count, datatype), (dest, tag, comm), SendMode::$mode)?;
-            $body
+            $form((buf, count, datatype), (dest, tag, comm), SendMode::$mode)
+                $(.map(|handle| $request.set(handle)))?
         }
     )*};
 }
 
 sends! {
-    send(Standard, |outgoing| complete(outgoing));
-    ssend(Synchronous, |outgoing| complete(outgoing));
-    bsend(Buffered, |outgoing| buffered::send_copy(&outgoing));
-    isend(Standard, |outgoing, request| publish(outgoing, request));
-    issend(Synchronous, |outgoing, request| publish(outgoing, request));
-    ibsend(Buffered, |outgoing, request| {
-        buffered::send_copy(&outgoing)?;
-        request::completed(Some(&outgoing.comm.target), Status::EMPTY).map(|done| request.set(done))
-    });
-    send_init(Standard, |outgoing, request| publish_persistent(outgoing, request));
-    ssend_init(Synchronous, |outgoing, request| publish_persistent(outgoing, request));
-    bsend_init(Buffered, |outgoing, request| {
-        let target = outgoing.comm.target.clone();
-        request::publish_persistent(Rc::new(BufferedPlan(outgoing)), &target).map(|plan| request.set(plan))
-    });
-}
-
-#[inline(always)]
-fn complete(outgoing: Outgoing) -> Result {
-    outgoing.begin(false)?.operation.wait();
-    Ok(())
+    send = blocking(Standard);
+    ssend = blocking(Synchronous);
+    bsend = blocking_copy(Buffered);
+    isend = nonblocking(Standard, request);
+    issend = nonblocking(Synchronous, request);
+    ibsend = nonblocking_copy(Buffered, request);
+    send_init = persistent(Standard, request);
+    ssend_init = persistent(Synchronous, request);
+    bsend_init = persistent_copy(Buffered, request);
 }
