@@ -9,5 +9,5 @@
 export { Compiler } from "./compiler/compiler";
 export type { Compilation, CompileOptions, Diagnostic, DownloadProgress } from "./compiler/types";
 export { HostError, type HostErrorKind } from "./error";
-export { checkBrowser, load, type Program } from "./program";
+export { checkBrowser, load } from "./program";
 export type * from "./types";

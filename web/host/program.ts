@@ -1,10 +1,13 @@
 import { HostError } from "./error";
 import { fetchOk } from "./fetch";
-import { loadEngine, runJob } from "./job/client";
+import { JobWorker, loadEngine, type Loaded } from "./job/client";
 import { inMebibytes, MAX_COMPONENT_BYTES } from "./limits";
 import { Remote } from "./remote";
 import type { Transpiled } from "./transpiler/transpile";
-import type { ExploreOptions, RunOptions, RunResult } from "./types";
+import type { ExploreOptions, Program, RunOptions, RunResult } from "./types";
+
+/** Starting a worker takes longer than most jobs, so exploring keeps one until it has made this many. */
+const MEMORIES_PER_WORKER = 48;
 
 const transpiler = new Remote<Uint8Array, never, Transpiled>(
   () => new Worker(new URL("./transpiler/worker.ts", import.meta.url), { type: "module" }),
@@ -31,30 +34,32 @@ export async function load(source: Uint8Array<ArrayBuffer> | URL | string): Prom
     );
   }
   const [transpiled, engine] = await Promise.all([transpiler.call(component), loadEngine()]);
-  return new Program(component, (options) => runJob({ engine, component, transpiled }, options));
+  const loaded = { engine, component, transpiled };
+  return {
+    component,
+    run: (options) => run(loaded, options),
+    explore: (options) => explore(loaded, options),
+  };
 }
 
-/** An MPI program, ready to run. */
-export class Program {
-  constructor(
-    /** The component, which `wasmpi run` takes too. */
-    readonly component: Uint8Array<ArrayBuffer>,
-    /** Runs one job. A program that fails still resolves, with its reports and exit code. */
-    readonly run: (options: RunOptions) => Promise<RunResult>,
-  ) {}
+function run(program: Loaded, options: RunOptions): Promise<RunResult> {
+  const worker = new JobWorker(program);
+  return worker.run(options).finally(() => worker.close());
+}
 
-  /** Tries the seeds that `wasmpi explore` tries, and returns the first run that fails, if one does. */
-  async explore({
-    runs = 100,
-    onProgress,
-    ...options
-  }: ExploreOptions): Promise<{ seed: bigint; result: RunResult } | undefined> {
+async function explore(program: Loaded, { runs = 100, onProgress, ...options }: ExploreOptions) {
+  const worker = new JobWorker(program);
+  const runsPerWorker = Math.max(1, Math.floor(MEMORIES_PER_WORKER / options.ranks));
+  try {
     for (let passed = 0; passed < runs; passed++) {
       onProgress?.(passed);
+      if (passed % runsPerWorker === 0) worker.close();
       const seed = BigInt(passed + 1);
-      const result = await this.run({ ...options, seed });
+      const result = await worker.run({ ...options, seed });
       if (result.exitCode !== 0) return { seed, result };
     }
     return undefined;
+  } finally {
+    worker.close();
   }
 }

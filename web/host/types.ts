@@ -1,3 +1,13 @@
+/** An MPI program, ready to run. */
+export interface Program {
+  /** The component, which `wasmpi run` takes too. */
+  readonly component: Uint8Array<ArrayBuffer>;
+  /** Runs one job. A program that fails still resolves, with its reports and exit code. */
+  run(options: RunOptions): Promise<RunResult>;
+  /** Tries the seeds that `wasmpi explore` tries, and returns the first run that fails, if any. */
+  explore(options: ExploreOptions): Promise<{ seed: bigint; result: RunResult } | undefined>;
+}
+
 /** How to run a program. Only `ranks` is needed. */
 export interface RunOptions extends JobOptions {
   /** Gets each write to standard output or error, as it happens. */

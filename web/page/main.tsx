@@ -2,7 +2,7 @@ import { render } from "preact";
 import { checkBrowser } from "../host";
 import { showError } from "./state/notice";
 import { openFile } from "./state/open-file";
-import { run } from "./state/runner";
+import { run, warmUp } from "./state/runner";
 import { openLink } from "./state/workspace";
 import "./styles/theme.css";
 import "./styles/layout.css";
@@ -37,6 +37,7 @@ addEventListener("hashchange", () => void openLink());
 await openLink();
 try {
   checkBrowser();
+  warmUp();
 } catch (error) {
   showError(error);
 }

@@ -30,7 +30,7 @@ test("the package's types accept right use and refuse wrong use", () => {
     // @ts-expect-error
     await program.run({ ranks: "2" });`;
   writeFileSync(join(scratch, "use.ts"), use);
-  const flags = ["--noEmit", "--strict", "--target", "es2023", "--module", "nodenext"];
+  const flags = ["--noEmit", "--strict", "--target", "es2023", "--module", "preserve"];
   execFileSync(repository("web/node_modules/.bin/tsc"), [...flags, "use.ts"], {
     cwd: scratch,
     stdio: "inherit",

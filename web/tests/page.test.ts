@@ -75,19 +75,19 @@ test("the timeline describes calls and leads to their lines", async () => {
   await playground.frame();
   const canvas = page.locator("canvas");
   const width = (await canvas.boundingBox())?.width ?? 0;
-  // Halfway through the run, the last rank waits for the token.
-  const position = { x: width * 0.47, y: 26 + 3.5 * 68 };
+  // Halfway through the run, the last rank waits for the token to be taken.
+  const position = { x: width * 0.5, y: 26 + 3.5 * 88 };
   await canvas.hover({ position });
   assert.match(
     await page.getByRole("tooltip").innerText(),
-    /MPI_Recv\n.*source=2.*\nrank 3, .*ring\.c:24/,
+    /MPI_Send\n.*dest=0.*\nrank 3, .*ring\.c:27/,
   );
   await canvas.click({ position });
-  assert.match(await editedLine(), /MPI_Recv\(&token/);
+  assert.match(await editedLine(), /MPI_Send\(&token/);
 
   await page.keyboard.press("ArrowRight");
   await page.keyboard.press("Enter");
-  assert.match(await editedLine(), /MPI_Send\(&token/);
+  assert.match(await editedLine(), /MPI_Recv\(&token/);
 
   const picture = async () => (
     await playground.frame(),

@@ -29,28 +29,30 @@ const GRACE_MS = 3000;
 const WORKER_LINGERS_MS = 4000;
 
 let engine: WebAssembly.Module | undefined;
-let lastJobEnded = 0;
+let lastClosed = 0;
 
 export async function loadEngine(): Promise<WebAssembly.Module> {
   return (engine ??= await WebAssembly.compile(await (await fetchOk(engineUrl)).bytes()));
 }
 
-export async function runJob(
-  program: Pick<JobRequest, "engine" | "component" | "transpiled">,
-  { onOutput, onReport, signal, ...options }: RunOptions,
-): Promise<RunResult> {
-  validate(options);
-  const seen = { stdout: "", stderr: "", reports: [] as Report[] };
-  const addReport = (report: Report) => {
-    seen.reports.push(report);
-    onReport?.(report);
-  };
+export type Loaded = Pick<JobRequest, "engine" | "component" | "transpiled">;
 
-  // Ending a worker is the only sure way to get its memories back, so each job has its own.
-  const worker = new Remote<JobRequest, JobEvent, JobResult>(
+/** A worker for jobs of one program and size. Closing it is the only sure way to get their memories back. */
+export class JobWorker {
+  readonly #remote = new Remote<JobRequest, JobEvent, JobResult>(
     () => new Worker(new URL("./worker.ts", import.meta.url), { type: "module" }),
   );
-  try {
+
+  constructor(private readonly program: Loaded) {}
+
+  /** After a job that fails, the worker may still be busy, and is fit only to be closed. */
+  async run({ onOutput, onReport, signal, ...options }: RunOptions): Promise<RunResult> {
+    validate(options);
+    const seen = { stdout: "", stderr: "", reports: [] as Report[] };
+    const addReport = (report: Report) => {
+      seen.reports.push(report);
+      onReport?.(report);
+    };
     const result = await new Promise<JobResult>((resolve, reject) => {
       const onEvent = (event: JobEvent) => {
         if ("output" in event) {
@@ -62,14 +64,16 @@ export async function runJob(
           setTimeout(() => resolve({ ...event.forecast, files: new Map() }), GRACE_MS);
         }
       };
-      const request = { ...program, options, patientUntil: lastJobEnded + WORKER_LINGERS_MS };
-      worker.call(request, { onEvent, signal }).then(resolve, reject);
+      const request = { ...this.program, options, patientUntil: lastClosed + WORKER_LINGERS_MS };
+      this.#remote.call(request, { onEvent, signal }).then(resolve, reject);
     });
     result.reports.forEach(addReport);
     return { ...result, ...seen };
-  } finally {
-    worker.close();
-    lastJobEnded = Date.now();
+  }
+
+  close(): void {
+    this.#remote.close();
+    lastClosed = Date.now();
   }
 }
 

@@ -1,4 +1,4 @@
-// One job from start to end, in a worker of its own.
+// One job from start to end.
 import { ComponentExit } from "@bytecodealliance/preview2-shim/cli";
 import startEngine, { Engine } from "../../generated/engine";
 import { HostError, messageOf } from "../error";
@@ -16,16 +16,16 @@ import { wasiImports } from "./wasi-imports";
 
 const RETRY_MS = 100;
 
+/** All jobs of one worker have the same program and size. */
+let code: Code | undefined;
+
 export async function runJob(
   request: JobRequest,
   emit: (event: JobEvent) => void,
 ): Promise<JobResult> {
   await startEngine({ module_or_path: request.engine });
-  return new Job(
-    request,
-    await Code.compile(request.transpiled, request.options.ranks),
-    emit,
-  ).run();
+  code ??= await Code.compile(request.transpiled, request.options.ranks);
+  return new Job(request, code, emit).run();
 }
 
 /** The engine calls this class's public methods: it is the engine's `Embedder`. */
@@ -91,11 +91,10 @@ class Job extends Memories {
     ]);
     this.#postNotices();
     const verdict = JSON.parse(this.#engine.conclude()) as Verdict;
-    return {
-      ...verdict,
-      trace: trace ? this.#engine.trace() : undefined,
-      files: this.#directory.files(),
-    };
+    const recorded = trace ? this.#engine.trace() : undefined;
+    // The engine holds on to this object, and so to the ranks' memories.
+    this.#engine.free();
+    return { ...verdict, trace: recorded, files: this.#directory.files() };
   }
 
   #postNotices(): void {

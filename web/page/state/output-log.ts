@@ -1,14 +1,18 @@
 import { signal } from "@preact/signals";
 import type { Output } from "../../host";
 
+/** A long output takes long to draw, so it is drawn less often, and Stop stays quick. */
+const FEW_LINES = 100;
+const SLOW_REVISION_MS = 250;
+
 /** Output as whole lines. An unfinished line shows at once, and grows in its place. */
 export class OutputLog {
   readonly lines: Output[] = [];
   readonly linesByRank = new Map<number, Output[]>();
-  /** Changes at most once a frame, however fast the program prints. */
+  /** Changes when the lines should be drawn again. */
   readonly revision = signal(0);
   #unfinished = new Map<Output["stream"], Output>();
-  #frameRequested = false;
+  #revisionIsDue = false;
 
   append({ rank, stream, text }: Output): void {
     for (const piece of text.split(/(?<=\n)/)) {
@@ -17,7 +21,7 @@ export class OutputLog {
       if (piece.endsWith("\n")) this.#unfinished.delete(stream);
       else this.#unfinished.set(stream, line);
     }
-    this.#requestFrame();
+    this.#scheduleRevision();
   }
 
   #startLine(rank: number, stream: Output["stream"]): Output {
@@ -29,12 +33,13 @@ export class OutputLog {
     return line;
   }
 
-  #requestFrame(): void {
-    if (this.#frameRequested) return;
-    this.#frameRequested = true;
-    requestAnimationFrame(() => {
-      this.#frameRequested = false;
+  #scheduleRevision(): void {
+    if (this.#revisionIsDue) return;
+    this.#revisionIsDue = true;
+    const revise = () => {
+      this.#revisionIsDue = false;
       this.revision.value++;
-    });
+    };
+    setTimeout(revise, this.lines.length > FEW_LINES ? SLOW_REVISION_MS : 0);
   }
 }

@@ -12,7 +12,7 @@ import {
 import { count, duration } from "../format";
 import { save } from "../save";
 import { parseTrace } from "../trace/trace";
-import { exampleIn } from "./examples";
+import { exampleIn, EXAMPLES } from "./examples";
 import { notice, showError } from "./notice";
 import { clearResults, compilation, output, reports, result, status, tab, trace } from "./results";
 import { change, generation, opened, settings } from "./workspace";
@@ -71,6 +71,17 @@ export function downloadComponent(): Promise<void> {
   }, "keep results");
 }
 
+/** Loads what the first Run needs, while the user is still reading. */
+export function warmUp(): void {
+  const example = exampleIn(settings.value) ?? EXAMPLES[0];
+  // If this fails, so will that Run, and it will say why.
+  if (example) load(addressOf(example.settings.name)).catch(() => undefined);
+}
+
+function addressOf(example: string): string {
+  return `examples/${example}.wasm`;
+}
+
 export function stop(): void {
   if (!activity.value) return;
   activity.value.abort();
@@ -119,7 +130,7 @@ async function build(signal: AbortSignal): Promise<Program | undefined> {
       });
       return undefined;
     }
-    const program = await load(compiled?.component ?? `examples/${name}.wasm`);
+    const program = await load(compiled?.component ?? addressOf(name));
     signal.throwIfAborted();
     lastBuilt = { name, source, program, compilation: compiled };
   }
@@ -176,6 +187,7 @@ async function runOnce(program: Program, options: JobOptions, signal: AbortSigna
   const summary = `${count(options.ranks, "rank")}, ${duration(1000 * (performance.now() - began))}`;
   batch(() => {
     result.value = finished;
+    output.value.revision.value++;
     trace.value = finished.trace === undefined ? undefined : parseTrace(finished.trace);
     status.value =
       exitCode === 0

@@ -6,7 +6,7 @@ import { SourcePane } from "./source-pane";
 import { RunSettings, Toolbar } from "./toolbar";
 
 export function App() {
-  const split = useSignal(48);
+  const split = useSignal(50);
   return (
     <>
       <Toolbar />

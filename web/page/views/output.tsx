@@ -48,6 +48,7 @@ export function OutputView() {
         />
       </div>
       <div
+        key={layout.value}
         class="scroller output"
         ref={scroller}
         tabIndex={0}
@@ -120,7 +121,7 @@ function Messages({ text, class: className }: { text: string; class: string }) {
           ) ?? [];
         const tone = /^(?:\S.*?: )?(?:fatal )?(error|warning)[[:]/.exec(line)?.[1];
         return (
-          <div key={index} class={tone}>
+          <span key={index} class={tone}>
             {place && !/^\s*\d* \|/.test(line)
               ? [
                   before,
@@ -131,7 +132,7 @@ function Messages({ text, class: className }: { text: string; class: string }) {
                 ]
               : line}
             {"\n"}
-          </div>
+          </span>
         );
       })}
     </pre>

@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { count } from "../format";
 import { describeEvent, replay, type RankRegistry } from "../trace/registry-replay";
 import type { RegistryEvent, Trace } from "../trace/trace";
@@ -26,6 +26,12 @@ export function RegistryView({ trace }: { trace: Trace }) {
     () => trace.registry.filter(({ rank }) => filter === ALL || String(rank) === filter),
     [trace, filter],
   );
+
+  const cards = useRef<HTMLDivElement>(null);
+  useEffect(() => {
+    const changed = cards.current?.querySelector(".changed");
+    if (cards.current && changed) keepInView(changed, cards.current);
+  });
 
   const step = Math.min(wanted, events.length);
   const current = events[step - 1];
@@ -87,7 +93,7 @@ export function RegistryView({ trace }: { trace: Trace }) {
         Rank <RankBadge rank={current.rank} /> {describeEvent(current)}{" "}
         <PlaceLink file={current.file} line={current.line} />
       </p>
-      <div class="scroller" tabIndex={0}>
+      <div class="scroller" ref={cards} tabIndex={0}>
         <div class="cards">
           {shownRanks.map((rank) => (
             <RankCard
@@ -156,6 +162,14 @@ function RankCard({
       <Omitted from={objects} noun="older object" />
     </section>
   );
+}
+
+/** Unlike `scrollIntoView`, this leaves a phone's page, and the slider on it, where they are. */
+function keepInView(element: Element, scroller: Element): void {
+  const [inner, outer] = [element.getBoundingClientRect(), scroller.getBoundingClientRect()];
+  const margin = 40;
+  scroller.scrollTop +=
+    Math.min(0, inner.top - margin - outer.top) + Math.max(0, inner.bottom + margin - outer.bottom);
 }
 
 function newest<Key, Value>(entries: Map<Key, Value>): [Key, Value][] {

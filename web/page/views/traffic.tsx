@@ -12,7 +12,12 @@ const measure = signal<"Bytes" | "Messages">("Bytes");
 
 export function TrafficView({ trace: { ranks, traffic } }: { trace: Trace }) {
   if (traffic.length === 0)
-    return <Empty title="No traffic">No rank sent a message to another.</Empty>;
+    return (
+      <Empty title="No traffic">
+        No rank sent a message. A barrier or an all-reduce needs none here: the host does it for all
+        ranks at once.
+      </Empty>
+    );
   const group = Math.ceil(ranks / MAX_SIDE);
   const side = Math.ceil(ranks / group);
   const rows = Array.from({ length: side }, () =>

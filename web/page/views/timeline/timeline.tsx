@@ -8,6 +8,9 @@ import { Choice } from "../parts";
 import { TimelineControls, ZOOM_STEP } from "./controls";
 import { FAMILIES, layOut, type Axis } from "./scene";
 
+/** In microseconds. Within one tick of a clock, events are set nanoseconds apart, in their order. */
+const UNRESOLVED = 0.1;
+
 const axis = signal<Axis>("Steps");
 
 export function Timeline({ trace }: { trace: Trace }) {
@@ -104,7 +107,8 @@ function describeCall({
   file,
   line,
 }: Call): string[] {
-  const time = unfinished ? "never returned" : duration(end - start);
+  const took = end - start < UNRESOLVED ? "too short for the clock" : duration(end - start);
+  const time = unfinished ? "never returned" : took;
   const place = file && line ? `, ${file.split("/").at(-1) ?? file}:${line}` : "";
   return [
     repeats ? `${name} × ${repeats.toLocaleString("en")}` : name,

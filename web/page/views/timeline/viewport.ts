@@ -4,7 +4,7 @@ import { bisect, type Arrow, type Bar, type Scene } from "./scene";
 export const LEFT = 46;
 export const TOP = 26;
 const RIGHT = 14;
-const LANE_HEIGHTS = { least: 14, most: 68 };
+const LANE_HEIGHTS = { least: 14, most: 88 };
 const MAX_ARROWS = 1200;
 /** How near, in pixels, the pointer must come to something thin. */
 const REACH = 3;
