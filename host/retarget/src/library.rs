@@ -11,6 +11,9 @@ const ALLOCATOR_ATTRIBUTES: &str =
 
 /// The name of what serves a function on wasm32, if it has another.
 fn substitute(name: &str) -> Option<String> {
+    if name == "_hypotf" {
+        return Some("hypotf".into());
+    }
     // C's `lround` returns 32 bits here.
     if let Some(real) = name.strip_prefix("llvm.lround.i64.") {
         return Some(format!("llvm.llround.i64.{real}"));

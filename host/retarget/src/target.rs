@@ -51,9 +51,18 @@ pub fn replace(lines: &mut [String]) {
             // A group may not be empty, and no Fortran procedure throws.
             let of_x86 = regex!(r#""(target-cpu|tune-cpu|target-features|frame-pointer)"="[^"]*""#);
             *line = of_x86.replace_all(line, "nounwind").into();
+        } else if line.starts_with('!') && line.contains("= distinct !DICompileUnit(") {
+            // Without this, line tables do not name a procedure into which nothing was inlined.
+            *line =
+                line.replace(": LineTablesOnly", ": LineTablesOnly, debugInfoForProfiling: true");
         } else if line.contains(" byval(") && !line.starts_with('@') {
             // flang makes the copy itself, and does not mark every call as it marks the callee.
             *line = regex!(r" byval\([^)]*\)").replace_all(line, "").into();
+        }
+        if line.starts_with("de") && !line.contains("@llvm.") {
+            // A procedure that starts a nonblocking call does keep the address of its argument.
+            // LLVM works out by itself which procedures do not.
+            *line = line.replace(" captures(none)", "");
         }
         if line.starts_with("de")
             && let Some(extended) =

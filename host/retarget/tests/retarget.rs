@@ -52,6 +52,11 @@ fn main_gets_the_name_that_the_c_library_calls_and_no_lines() {
 }
 
 #[test]
+fn a_procedure_may_keep_a_buffers_address() {
+    becomes("declare void @_QMmPstart(ptr noalias captures(none))", &["start(ptr noalias)"]);
+}
+
+#[test]
 fn text_that_looks_like_ir_is_left_alone() {
     let string = r#"@_QQcl = linkonce constant [40 x i8] c"%1 = trunc i64 half byval(x)""#;
     becomes(string, &[string]);

@@ -77,7 +77,8 @@ fn declaration((parameter, role): (&Parameter, Role)) -> String {
     let (name, is_array) = (parameter.name, parameter.shape == Shape::Array);
     match role {
         Role::Choice | Role::Detached => format!("!DIR$ IGNORE_TKR {name}\nINTEGER {name}(*)\n"),
-        Role::Address => format!("!DIR$ IGNORE_TKR (TK) {name}\nINTEGER {name}\n"),
+        // For an INTEGER scalar, flang would pass a `C_PTR` by value.
+        Role::Address => format!("!DIR$ IGNORE_TKR (TK) {name}\nREAL {name}\n"),
         Role::Status if is_array => format!("INTEGER {name}(MPI_STATUS_SIZE, *)\n"),
         Role::Status => format!("INTEGER {name}(MPI_STATUS_SIZE)\n"),
         Role::String => format!("CHARACTER(*) {name}\n"),
