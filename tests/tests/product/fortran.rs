@@ -1,1 +1,172 @@
-//! Tests of fortran.
+//! Fortran programs, built by `wasmpi fortran`. The programs that check the bindings themselves
+//! are in tests/programs/fortran.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use tempfile::{TempDir, tempdir};
+use wasmpi_tests::{Ran, entries, ran, repository, wasmpi};
+
+/// What every program that is compared with gfortran gets on its command line.
+const ARGUMENTS: [&str; 2] = ["one", "second argument"];
+
+fn sources(names: &[&str]) -> Vec<String> {
+    names.iter().map(|name| repository(name).display().to_string()).collect()
+}
+
+/// Runs `wasmpi fortran` in `folder`, and fails unless it succeeds without a word.
+fn build(folder: &Path, args: &[impl AsRef<std::ffi::OsStr>]) {
+    let built = ran(wasmpi().current_dir(folder).arg("fortran").args(args));
+    assert!(built.code == 0 && built.stderr.is_empty(), "{}", built.stderr);
+}
+
+fn run(folder: &Path, args: &[&str]) -> Ran {
+    ran(wasmpi().current_dir(folder).arg("run").args(args))
+}
+
+fn folder_with(files: &[(&str, &str)]) -> TempDir {
+    let folder = tempdir().unwrap();
+    files.iter().for_each(|(name, text)| fs::write(folder.path().join(name), text).unwrap());
+    folder
+}
+
+/// Without optimization flang calls its runtime for much that it otherwise expands in line.
+fn agrees_with_gfortran(files: &[&str]) {
+    let (folder, files) = (tempdir().unwrap(), sources(files));
+    let folder = folder.path();
+    let lenient = ["-w", "-ffree-line-length-none", "-fallow-argument-mismatch", "-o", "native"];
+    let built = ran(Command::new("gfortran").current_dir(folder).args(lenient).args(&files));
+    assert_eq!(built.code, 0, "{}", built.stderr);
+    let expected = ran(Command::new(folder.join("native")).current_dir(folder).args(ARGUMENTS));
+    assert!(expected.stdout.lines().count() > 5, "{expected:?}");
+    for level in ["-O0", "-O2"] {
+        build(folder, &[&files[..], &[level.into(), "-w".into()]].concat());
+        let found = run(folder, &[&["-n", "1", "a.out"], &ARGUMENTS[..]].concat());
+        for (found, expected) in found.stdout.lines().zip(expected.stdout.lines()) {
+            assert_eq!(found, expected, "at {level}");
+        }
+        assert_eq!(
+            (&found.stdout, found.code),
+            (&expected.stdout, expected.code),
+            "{}",
+            found.stderr
+        );
+    }
+}
+
+#[test]
+fn the_runtime_prints_what_gfortran_prints() {
+    for program in entries("tests/fortran/runtime") {
+        agrees_with_gfortran(&[&program]);
+    }
+}
+
+#[test]
+fn what_differs_from_x86_gives_gfortrans_results() {
+    let [main, procedures, c] =
+        ["main.f", "procedures.f", "in_c.c"].map(|name| format!("tests/fortran/traps/{name}"));
+    agrees_with_gfortran(&[&main, &procedures, &c]);
+}
+
+#[test]
+fn attributes_pass_between_c_and_fortran() {
+    let folder = tempdir().unwrap();
+    let files = sources(&["tests/fortran/mixed/attributes.f90", "tests/fortran/mixed/in_c.c"]);
+    let found = run(folder.path(), &["-n", "1", &files[0], &files[1]]);
+    assert_eq!((found.stdout.as_str(), found.code), ("ok\n", 0), "{}", found.stderr);
+}
+
+#[test]
+fn objects_modules_and_archives_are_built_apart() {
+    let folder = folder_with(&[
+        (
+            "grüße mod.F90",
+            "\u{feff}module greeting\r\ncontains\r\nsubroutine greet\r\nprint *, N\r\nend\r\nend\r\n",
+        ),
+        ("main.f90", "use greeting\ncall greet\nend\n"),
+    ]);
+    let folder = folder.path();
+    fs::create_dir(folder.join("modules")).unwrap();
+    build(folder, &["-c", "-DN=5", "-J", "modules", "-fallow-argument-mismatch", "grüße mod.F90"]);
+    let archive = ["ar", "rcs", "libgreeting.a", "grüße mod.o"];
+    assert_eq!(ran(wasmpi().current_dir(folder).args(archive)).code, 0);
+    build(folder, &["-Imodules", "main.f90", "-L.", "-lgreeting", "-o", "main.wasm"]);
+    assert_eq!(run(folder, &["-n", "1", "main.wasm"]).stdout.trim(), "5");
+}
+
+#[test]
+fn running_a_source_follows_its_includes_and_leaves_no_files() {
+    let program = "module m\ninclude 'size.inc'\nend\nuse m\nprint '(i0)', n\nend\n";
+    let folder = folder_with(&[("main.f90", program)]);
+    for size in ["1", "2"] {
+        fs::write(folder.path().join("size.inc"), format!("parameter (n={size})\n")).unwrap();
+        assert_eq!(run(folder.path(), &["-n", "1", "main.f90"]).stdout.trim(), size);
+    }
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[test]
+fn reports_name_fortran_lines() {
+    let program = "use mpi
+        character(1) :: fault
+        real(8), allocatable :: a(:)
+        call MPI_Init(ierror)
+        call MPI_Comm_rank(MPI_COMM_WORLD, me, ierror)
+        call get_command_argument(1, fault)
+        print *, 'before'
+        if (fault == 'd') call MPI_Recv(x, 1, MPI_REAL, 1 - me, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE, ierror)
+        if (fault == 'e') call MPI_Send(x, 1, MPI_REAL, 7, 0, MPI_COMM_WORLD, ierror)
+        if (fault == 'r') read (fault, *) x
+        if (fault == 'm') allocate (a(2_8**29 + me))
+        end";
+    let folder = folder_with(&[("wrong.f90", program)]);
+    for (fault, words, line) in [
+        ("d", "deadlock", 8),
+        ("e", "MPI_ERR_RANK", 9),
+        ("r", "not a real", 10),
+        ("m", "no memory", 11),
+    ] {
+        let found = run(folder.path(), &["-n", "2", "wrong.f90", fault]);
+        let names_it =
+            found.stderr.contains(words) && found.stderr.contains(&format!("wrong.f90:{line}"));
+        assert!(found.code != 0 && found.stdout.contains("before") && names_it, "{found:?}");
+    }
+}
+
+#[test]
+fn what_cannot_work_is_refused_by_name() {
+    let trampoline = "subroutine s(n)\ncall t(inner)\ncontains\nsubroutine inner\nn = 1\nend\nend";
+    let defined_io = "module m\ntype t\ncontains\nprocedure w\ngeneric :: write(unformatted) => w\nend type\n\
+        contains\nsubroutine w(x, u, s, text)\nclass(t), intent(in) :: x\ninteger, intent(in) :: u\n\
+        integer, intent(out) :: s\ncharacter(*), intent(inout) :: text\nend\nend";
+    let small_data = "block data\ncommon /b/ i\ndata i /1/\nend";
+    let cases: &[(&str, &str, &str)] = &[
+        ("use mpi_f08\nend", "", "mpi_f08 module is not supported"),
+        (trampoline, "", "a.f90:2: error: passing on the internal procedure `inner`"),
+        ("real(16) q\nread *, x\nq = x\nend", "", "a.f90:3: error: REAL or COMPLEX of a kind"),
+        ("character(3, 4) s\nprint *, trim(s)\nend", "", "a.f90:2: error: CHARACTER of a kind"),
+        ("call execute_command_line('ls')\nend", "", "a.f90:1: error: running a command"),
+        ("use ieee_exceptions\nlogical l\ncall ieee_get_flag(ieee_overflow, l)\nend", "", "IEEE"),
+        (defined_io, "", "defined input and output"),
+        ("include 'mpif.h'\ncall mpi_barrier(0)\nend", "", "a.f90:2: error: MPI_BARRIER takes 2"),
+        ("call s(1)\nend", "subroutine s(i, j)\nend", "a call must agree with its procedure"),
+        ("common /b/ i, j\nj = 1\nend", small_data, "COMMON /b/ has 4 bytes"),
+    ];
+    for (first, second, message) in cases {
+        let folder = folder_with(&[("a.f90", first), ("b.f90", second)]);
+        let files = &["a.f90", "b.f90"][..1 + usize::from(!second.is_empty())];
+        let built = ran(wasmpi().current_dir(&folder).arg("fortran").args(files));
+        assert!(built.code != 0 && built.stderr.contains(message), "{first}\n{}", built.stderr);
+        assert!(!folder.path().join("a.out").exists(), "{first}");
+    }
+}
+
+#[test]
+fn without_flang_the_command_says_how_to_get_it() {
+    let folder = folder_with(&[("a.f90", "end")]);
+    let mut command = wasmpi();
+    let built =
+        ran(command.current_dir(&folder).env("WASMPI_FLANG", "missing").args(["fortran", "a.f90"]));
+    assert!(built.code != 0 && built.stderr.contains("apt install flang-22"), "{}", built.stderr);
+}

@@ -1,0 +1,56 @@
+C     What differs between flang's x86 code and wasm32, in fixed form.
+      PROGRAM TRAPS
+      USE ISO_C_BINDING
+      IMPLICIT NONE
+      TYPE, BIND(C) :: SPAN
+        TYPE(C_PTR) START
+        INTEGER(C_SIZE_T) LENGTH
+        INTEGER(C_LONG) TAG
+        INTEGER(C_INT) LAST
+      END TYPE
+      INTERFACE
+        SUBROUTINE FILL(S, SMALL, LONG) BIND(C)
+          IMPORT
+          TYPE(SPAN) S
+          INTEGER(C_SHORT), VALUE :: SMALL
+          INTEGER(C_LONG), VALUE :: LONG
+        END
+        FUNCTION SWAP(Z) BIND(C)
+          IMPORT
+          COMPLEX(C_DOUBLE), VALUE :: Z
+          COMPLEX(C_DOUBLE) SWAP
+        END
+      END INTERFACE
+      TYPE(SPAN) S
+      INTEGER, POINTER :: NUMBERS(:)
+      INTEGER FIRST, GUARD, GIVEN(3), TOTAL
+      COMMON /GROWS/ FIRST
+      COMMON /NEXT/ GUARD
+      COMMON /FILLED/ GIVEN
+      COMPLEX SQUARE
+      CHARACTER*6 NAMED
+      EXTERNAL SQUARE, NAMED
+
+      GUARD = 7
+      CALL GROW
+      PRINT *, FIRST, GUARD, GIVEN
+      CALL FILL(S, -3_C_SHORT, -5_C_LONG)
+      CALL C_F_POINTER(S%START, NUMBERS, [S%LENGTH])
+      PRINT *, NUMBERS, INT(S%TAG), S%LAST, C_ASSOCIATED(S%START)
+      PRINT *, SWAP((1D0, 2D0)), SQUARE((1.0, 2.0)), NAMED(3)
+      CALL APPLY(SQUARE)
+      CALL WORDS('ABCD')
+      CALL WORDS(GUARD)
+      TOTAL = 0
+      CALL THRICE(ADD)
+      PRINT *, TOTAL
+      CALL LARGE(3000000)
+      CALL CHOOSE(*10)
+      PRINT *, 'NOT CHOSEN'
+   10 STOP 3
+      CONTAINS
+        SUBROUTINE ADD(N)
+          INTEGER N
+          TOTAL = TOTAL + N
+        END SUBROUTINE
+      END
