@@ -7,7 +7,7 @@ use wasmpi_toolchain::Language;
 
 use crate::compile;
 
-/// Keeps the inputs and the output from what rustc would pass to wasm-ld. Rust's copy of the C
+/// Keeps the inputs, the exports and the output from what rustc would pass to wasm-ld. Rust's copy of the C
 /// library and its start file are left out: the toolchain has its own.
 pub fn link(compile::Args { args }: compile::Args) -> Result<ExitCode> {
     let mut kept = Vec::new();
@@ -15,6 +15,7 @@ pub fn link(compile::Args { args }: compile::Args) -> Result<ExitCode> {
     while let Some(arg) = args.next() {
         let input = match arg.as_str() {
             "-o" | "-L" | "-l" => arg + &args.next().unwrap_or_default(),
+            "--export" => format!("-Wl,--export={}", args.next().unwrap_or_default()),
             "--strip-debug" | "--strip-all" => format!("-Wl,{arg}"),
             _ if [".o", ".a", ".rlib"].iter().any(|ending| arg.ends_with(ending)) => arg,
             _ if arg.starts_with("-l") || arg.starts_with("-L") => arg,
