@@ -208,6 +208,14 @@ static void pending_calls_do_not_cross(void) {
     MPI_Request_free(&requests[1]);
 }
 
+static void a_finished_request_may_be_freed(void) {
+    MPI_Request request;
+    int done = 0, value = me;
+    MPI_Ibcast(&value, 1, MPI_INT, 4, MPI_COMM_WORLD, &request);
+    while (!done) MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+    CHECK(MPI_Request_free(&request) == MPI_SUCCESS && value == 4);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &me);
@@ -222,6 +230,7 @@ int main(int argc, char **argv) {
     }
     barrier_holds_everyone();
     pending_calls_do_not_cross();
+    a_finished_request_may_be_freed();
     free_shapes();
     MPI_Finalize();
     if (me == 0) puts("ok");

@@ -71,6 +71,24 @@ static void contents(void) {
     CHECK(class_of(MPI_Type_get_contents(MPI_INT, 1, 1, 1, ints, addresses, types)) == MPI_ERR_TYPE);
 }
 
+static void removed_calls(void) {
+    MPI_Datatype strided, listed, mixed;
+    MPI_Aint bounds[3], where[2];
+    MPI_Address(&ints[0], &where[0]);
+    MPI_Address(&ints[3], &where[1]);
+    CHECK(where[1] - where[0] == 12);
+    MPI_Type_hvector(2, 1, 12, MPI_INT, &strided);
+    MPI_Type_hindexed(1, (int[]){2}, (MPI_Aint[]){-4}, strided, &listed);
+    MPI_Type_struct(1, (int[]){1}, (MPI_Aint[]){8}, &listed, &mixed);
+    MPI_Type_lb(mixed, &bounds[0]);
+    MPI_Type_ub(mixed, &bounds[1]);
+    MPI_Type_extent(mixed, &bounds[2]);
+    CHECK(SAME(bounds, 4, 36, 32));
+    CHECK(decodes(strided, MPI_COMBINER_HVECTOR, 2, 1, 1) && addresses[0] == 12);
+    MPI_Type_free(&listed);
+    MPI_Type_free(&mixed);
+}
+
 static void large_counts(void) {
     MPI_Datatype huge;
     MPI_Count blocks = 3000000000, got[4], lower, extent;
@@ -105,6 +123,12 @@ static void large_counts(void) {
     MPI_Get_elements_c(&status, huge, &got[0]);
     MPI_Get_elements_x(&status, huge, &got[1]);
     CHECK(small == MPI_UNDEFINED && SAME(got, 2 * blocks - 1, 2 * blocks - 1));
+    MPI_Status_set_elements(&status, MPI_SHORT_INT, 3);
+    MPI_Get_count(&status, MPI_BYTE, &small);
+    CHECK(small == 8);
+    MPI_Status_set_elements_x(&status, MPI_INT, blocks);
+    MPI_Get_count_c(&status, MPI_SHORT, &got[0]);
+    CHECK(got[0] == 2 * blocks);
     CHECK(MPI_Send(ints, 1, huge, 0, 0, MPI_COMM_WORLD) != MPI_SUCCESS);
     CHECK(class_of(MPI_Type_contiguous_c(blocks, huge, &types[0])) == MPI_ERR_VALUE_TOO_LARGE);
     MPI_Type_free(&huge);
@@ -119,7 +143,7 @@ static int named(MPI_Datatype type, const char *wanted) {
 
 static void names(void) {
     MPI_Datatype type, copy;
-    CHECK(named(MPI_DOUBLE_INT, "MPI_DOUBLE_INT"));
+    CHECK(named(MPI_DOUBLE_INT, "MPI_DOUBLE_INT") && named(MPI_LONG_LONG, "MPI_LONG_LONG_INT"));
     MPI_Type_contiguous(3, MPI_INT, &type);
     CHECK(named(type, ""));
     MPI_Type_set_name(type, "triple");
@@ -273,6 +297,7 @@ int main(int argc, char **argv) {
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN);
     contents();
+    removed_calls();
     large_counts();
     names();
     absolute_addresses();

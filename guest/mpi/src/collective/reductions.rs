@@ -259,7 +259,7 @@ pub fn exscan(
 
 /// The library's own numbers, as data that is valid for as long as they are borrowed.
 fn numbers(values: &mut [i64]) -> Result<Data> {
-    let buffer = Buffer::new(values.as_mut_ptr().expose_provenance() as u32, &"values");
+    let buffer = Buffer::new(Span::of_mut(values).address(), &"values");
     Data::new(buffer, values.len() as i64, DatatypeHandle(MPI_INT64_T))
 }
 

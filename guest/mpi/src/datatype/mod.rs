@@ -5,7 +5,7 @@
 //! | `basic`, `layout` | The predefined datatypes, and where any datatype's bytes lie |
 //! | `recipe`, `object` | How a datatype was built, and how long it lives |
 //! | `data` | A buffer, a count and a datatype, as the other chapters move them |
-//! | `constructors`, `queries`, `packing` | The procedures |
+//! | `constructors`, `queries`, `packing`, `removed` | The procedures |
 
 mod basic;
 mod constructors;
@@ -15,6 +15,7 @@ mod object;
 mod packing;
 mod queries;
 mod recipe;
+mod removed;
 
 pub use basic::Basic;
 pub use constructors::*;
@@ -23,3 +24,4 @@ pub use layout::Layout;
 pub use object::{Datatype, Pinned, type_commit, type_free};
 pub use packing::*;
 pub use queries::*;
+pub use removed::*;

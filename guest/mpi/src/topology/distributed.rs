@@ -83,23 +83,19 @@ pub fn dist_graph_create_adjacent(
     Ok(())
 }
 
-/// A source, a destination and a weight, as they travel.
-type Edge = [[u8; 4]; 3];
-
-fn decode(edge: &Edge) -> [i32; 3] {
-    edge.map(i32::from_le_bytes)
-}
+/// A source, a destination and a weight.
+type Edge = [i32; 3];
 
 fn send_edges(channel: &Channel, rank: u32, edges: &[Edge]) {
-    channel.send(rank, Span::of(&edges.len().to_le_bytes())).wait();
-    channel.send(rank, Span::of(edges.as_flattened().as_flattened())).wait();
+    channel.send(rank, Span::of(&[edges.len() as u32])).wait();
+    channel.send(rank, Span::of(edges)).wait();
 }
 
 fn receive_edges(channel: &Channel, rank: u32) -> Vec<Edge> {
-    let mut length = [0; size_of::<usize>()];
+    let mut length = [0u32];
     channel.receive(rank, Span::of_mut(&mut length)).wait();
-    let mut edges = vec![Edge::default(); usize::from_le_bytes(length)];
-    channel.receive(rank, Span::of_mut(edges.as_flattened_mut().as_flattened_mut())).wait();
+    let mut edges = vec![Edge::default(); length[0] as usize];
+    channel.receive(rank, Span::of_mut(&mut edges)).wait();
     edges
 }
 
@@ -113,7 +109,7 @@ fn route(channel: &Channel, own: Vec<Edge>) -> Vec<Edge> {
     }
     let mut touching = vec![Vec::new(); size as usize];
     for edge in own.into_iter().chain((1..size).flat_map(|rank| receive_edges(channel, rank))) {
-        let [source, destination, _] = decode(&edge);
+        let [source, destination, _] = edge;
         touching[source as usize].push(edge);
         if destination != source {
             touching[destination as usize].push(edge);
@@ -144,13 +140,13 @@ pub fn dist_graph_create(
         sources.iter().zip(degrees).flat_map(|(&source, degree)| (0..degree).map(move |_| source));
     let named = origins.enumerate().map(|(index, source)| {
         let weight = targets.weights.get(index).copied().unwrap_or(0);
-        [source, targets.ranks[index], weight].map(i32::to_le_bytes)
+        [source, targets.ranks[index], weight]
     });
 
     let (weighted, rank) = (is_weighted(weights), comm.rank as i32);
     let channel = meet_on_weights(&comm, weighted);
     let mut graph = DistributedGraph { weighted, ..DistributedGraph::default() };
-    for [source, destination, weight] in route(&channel, named.collect()).iter().map(decode) {
+    for [source, destination, weight] in route(&channel, named.collect()) {
         let ends = [
             (&mut graph.destinations, source, destination),
             (&mut graph.sources, destination, source),

@@ -1,16 +1,30 @@
-//! Collectives on many ranks, and what `--check` says when ranks disagree about one.
+//! Collectives and datatypes at their limits, and what `--check` says when ranks disagree in a call.
 
 use std::fs;
 
 use wasmpi_runtime::Launch;
 use wasmpi_tests::{program, ranks, repository, text, transcript};
 
-#[test]
-fn schedules_work_on_a_thousand_ranks() {
-    let path = "tests/tests/product/collectives/many_ranks.c";
-    let finished = Launch::new(&program(path, &[]), ranks(path)).run().unwrap();
+fn assert_passes(name: &str, flags: &[&str]) {
+    let path = format!("tests/tests/product/collectives/{name}");
+    let finished = Launch::new(&program(&path, flags), ranks(&path)).run().unwrap();
     let ok = text(&finished.stdout) == "ok\n" && finished.outcome.exit_code == 0;
     assert!(ok, "{}", transcript(&finished));
+}
+
+#[test]
+fn schedules_work_on_a_thousand_ranks() {
+    assert_passes("many_ranks.c", &[]);
+}
+
+#[test]
+fn the_hot_collectives_allocate_nothing() {
+    assert_passes("no_allocation.c", &["-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc"]);
+}
+
+#[test]
+fn absolute_addresses_work_above_two_gibibytes() {
+    assert_passes("high_addresses.c", &[]);
 }
 
 #[test]
@@ -39,7 +53,8 @@ fn a_mismatch_is_reported_with_both_sides() {
         let marked = (1..).zip(source.lines()).filter(|(_, line)| line.ends_with(&marker));
         let marked: Vec<u32> = marked.map(|(number, _)| number).collect();
         let labels = finished.outcome.reports.iter().flat_map(|report| &report.labels);
-        let shown: Vec<_> = labels.filter_map(|label| Some(label.location.as_ref()?.line)).collect();
+        let shown: Vec<_> =
+            labels.filter_map(|label| Some(label.location.as_ref()?.line)).collect();
         assert_eq!(marked.len(), 2, "{case}");
         assert!(marked.iter().all(|line| shown.contains(line)), "{case}: {said}");
     }
