@@ -2,13 +2,7 @@
 // Collectives raise the right class for bad arguments, and a mismatch leaves no rank waiting.
 #include <mpi.h>
 
-#include "../check.h"
-
-static int class_of(int code) {
-    int class;
-    MPI_Error_class(code, &class);
-    return class;
-}
+#include "../core/expect.h"
 
 static int rank, in[16], out[16];
 static MPI_Comm comm;
@@ -16,25 +10,25 @@ static MPI_Comm comm;
 static void bad_arguments(void) {
     int ones[4] = {1, 1, 1, 1}, negative[4] = {1, 1, -1, 1}, displs[4] = {0, 1, 2, 3};
     MPI_Op op = MPI_SUM;
-    CHECK(class_of(MPI_Barrier(MPI_COMM_NULL)) == MPI_ERR_COMM);
-    CHECK(class_of(MPI_Bcast(in, 1, MPI_INT, 4, comm)) == MPI_ERR_ROOT);
-    CHECK(class_of(MPI_Bcast(in, 1, MPI_INT, MPI_ROOT, comm)) == MPI_ERR_ROOT);
-    CHECK(class_of(MPI_Bcast(in, -1, MPI_INT, 0, comm)) == MPI_ERR_COUNT);
-    CHECK(class_of(MPI_Bcast(MPI_IN_PLACE, 1, MPI_INT, 0, comm)) == MPI_ERR_BUFFER);
-    CHECK(class_of(MPI_Allreduce(in, NULL, 1, MPI_INT, MPI_SUM, comm)) == MPI_ERR_BUFFER);
-    CHECK(class_of(MPI_Allreduce(in, in, 1, MPI_INT, MPI_SUM, comm)) == MPI_ERR_BUFFER);
-    CHECK(class_of(MPI_Allreduce(in, out, 1, MPI_FLOAT, MPI_BAND, comm)) == MPI_ERR_OP);
-    CHECK(class_of(MPI_Allreduce(in, out, 1, MPI_INT, MPI_REPLACE, comm)) == MPI_ERR_OP);
-    CHECK(class_of(MPI_Scan(in, out, 1, MPI_INT, MPI_OP_NULL, comm)) == MPI_ERR_OP);
-    CHECK(class_of(MPI_Allgather(in + rank, 1, MPI_INT, in, 1, MPI_INT, comm)) == MPI_ERR_BUFFER);
-    CHECK(class_of(MPI_Alltoall(in, 1, MPI_INT, in, 1, MPI_INT, comm)) == MPI_ERR_BUFFER);
-    CHECK(class_of(MPI_Alltoall(in, 1, MPI_INT, out, 1, MPI_DATATYPE_NULL, comm)) == MPI_ERR_TYPE);
+    FAILS(MPI_ERR_COMM, MPI_Barrier(MPI_COMM_NULL));
+    FAILS(MPI_ERR_ROOT, MPI_Bcast(in, 1, MPI_INT, 4, comm));
+    FAILS(MPI_ERR_ROOT, MPI_Bcast(in, 1, MPI_INT, MPI_ROOT, comm));
+    FAILS(MPI_ERR_COUNT, MPI_Bcast(in, -1, MPI_INT, 0, comm));
+    FAILS(MPI_ERR_BUFFER, MPI_Bcast(MPI_IN_PLACE, 1, MPI_INT, 0, comm));
+    FAILS(MPI_ERR_BUFFER, MPI_Allreduce(in, NULL, 1, MPI_INT, MPI_SUM, comm));
+    FAILS(MPI_ERR_BUFFER, MPI_Allreduce(in, in, 1, MPI_INT, MPI_SUM, comm));
+    FAILS(MPI_ERR_OP, MPI_Allreduce(in, out, 1, MPI_FLOAT, MPI_BAND, comm));
+    FAILS(MPI_ERR_OP, MPI_Allreduce(in, out, 1, MPI_INT, MPI_REPLACE, comm));
+    FAILS(MPI_ERR_OP, MPI_Scan(in, out, 1, MPI_INT, MPI_OP_NULL, comm));
+    FAILS(MPI_ERR_BUFFER, MPI_Allgather(in + rank, 1, MPI_INT, in, 1, MPI_INT, comm));
+    FAILS(MPI_ERR_BUFFER, MPI_Alltoall(in, 1, MPI_INT, in, 1, MPI_INT, comm));
+    FAILS(MPI_ERR_TYPE, MPI_Alltoall(in, 1, MPI_INT, out, 1, MPI_DATATYPE_NULL, comm));
     int code = MPI_Allgatherv(in, 1, MPI_INT, out, negative, displs, MPI_INT, comm);
     CHECK(class_of(code) == MPI_ERR_COUNT);
-    CHECK(class_of(MPI_Allgatherv(in, 1, MPI_INT, out, ones, NULL, MPI_INT, comm)) == MPI_ERR_ARG);
-    CHECK(class_of(MPI_Reduce_local(MPI_IN_PLACE, out, 1, MPI_INT, MPI_SUM)) == MPI_ERR_BUFFER);
+    FAILS(MPI_ERR_ARG, MPI_Allgatherv(in, 1, MPI_INT, out, ones, NULL, MPI_INT, comm));
+    FAILS(MPI_ERR_BUFFER, MPI_Reduce_local(MPI_IN_PLACE, out, 1, MPI_INT, MPI_SUM));
     CHECK(class_of(MPI_Op_free(&op)) == MPI_ERR_OP && op == MPI_SUM);
-    CHECK(class_of(MPI_Op_create(NULL, 1, &op)) == MPI_ERR_ARG);
+    FAILS(MPI_ERR_ARG, MPI_Op_create(NULL, 1, &op));
     code = MPI_Neighbor_alltoall(in, 1, MPI_INT, out, 1, MPI_INT, comm);
     CHECK(class_of(code) == MPI_ERR_TOPOLOGY);
     // Nothing is read or written, so null buffers are no error.
@@ -71,9 +65,9 @@ static void intercommunicators_refuse_what_has_no_meaning(void) {
     MPI_Comm_split(comm, rank / 2, 0, &half);
     MPI_Intercomm_create(half, 0, comm, rank < 2 ? 2 : 0, 0, &inter);
     MPI_Comm_set_errhandler(inter, MPI_ERRORS_RETURN);
-    CHECK(class_of(MPI_Scan(in, out, 1, MPI_INT, MPI_SUM, inter)) == MPI_ERR_COMM);
-    CHECK(class_of(MPI_Allreduce(MPI_IN_PLACE, out, 1, MPI_INT, MPI_SUM, inter)) == MPI_ERR_BUFFER);
-    CHECK(class_of(MPI_Bcast(in, 1, MPI_INT, 2, inter)) == MPI_ERR_ROOT);
+    FAILS(MPI_ERR_COMM, MPI_Scan(in, out, 1, MPI_INT, MPI_SUM, inter));
+    FAILS(MPI_ERR_BUFFER, MPI_Allreduce(MPI_IN_PLACE, out, 1, MPI_INT, MPI_SUM, inter));
+    FAILS(MPI_ERR_ROOT, MPI_Bcast(in, 1, MPI_INT, 2, inter));
     MPI_Comm_free(&inter);
     MPI_Comm_free(&half);
 }

@@ -5,13 +5,7 @@
 #include <string.h>
 #include <wchar.h>
 
-#include "../check.h"
-
-static int class_of(int code) {
-    int class;
-    MPI_Error_class(code, &class);
-    return class;
-}
+#include "../core/expect.h"
 
 #define SAME(array, ...) \
     (memcmp(array, (__typeof__(array[0])[]){__VA_ARGS__}, \
@@ -68,7 +62,7 @@ static void contents(void) {
 
     MPI_Type_get_envelope(MPI_2INT, &size, &size, &size, &combiner);
     CHECK(combiner == MPI_COMBINER_NAMED);
-    CHECK(class_of(MPI_Type_get_contents(MPI_INT, 1, 1, 1, ints, addresses, types)) == MPI_ERR_TYPE);
+    FAILS(MPI_ERR_TYPE, MPI_Type_get_contents(MPI_INT, 1, 1, 1, ints, addresses, types));
 }
 
 static void removed_calls(void) {
@@ -101,7 +95,7 @@ static void large_counts(void) {
     CHECK(SAME(got, 0, 0, 3, 1) && combiner == MPI_COMBINER_HVECTOR);
     MPI_Type_get_contents_c(huge, 0, 0, 3, 1, NULL, NULL, counts, types);
     CHECK(SAME(counts, blocks, 2, 24) && types[0] == MPI_DOUBLE);
-    CHECK(class_of(MPI_Type_get_envelope(huge, &small, &small, &small, &small)) == MPI_ERR_TYPE);
+    FAILS(MPI_ERR_TYPE, MPI_Type_get_envelope(huge, &small, &small, &small, &small));
 
     MPI_Type_size(huge, &small);
     MPI_Type_size_c(huge, &got[0]);
@@ -130,7 +124,7 @@ static void large_counts(void) {
     MPI_Get_count_c(&status, MPI_SHORT, &got[0]);
     CHECK(got[0] == 2 * blocks);
     CHECK(MPI_Send(ints, 1, huge, 0, 0, MPI_COMM_WORLD) != MPI_SUCCESS);
-    CHECK(class_of(MPI_Type_contiguous_c(blocks, huge, &types[0])) == MPI_ERR_VALUE_TOO_LARGE);
+    FAILS(MPI_ERR_VALUE_TOO_LARGE, MPI_Type_contiguous_c(blocks, huge, &types[0]));
     MPI_Type_free(&huge);
 }
 
@@ -195,7 +189,7 @@ static void external32(void) {
     wide_at = 14;
     MPI_Unpack_external_c("external32", bytes, size, &wide_at, out.complex, 1, MPI_FLOAT);
     CHECK(wide_at == 18 && out.complex[0] == -2);
-    CHECK(class_of(MPI_Pack_external_size("mine", 1, type, &size)) == MPI_ERR_UNSUPPORTED_DATAREP);
+    FAILS(MPI_ERR_UNSUPPORTED_DATAREP, MPI_Pack_external_size("mine", 1, type, &size));
     MPI_Type_free(&type);
 }
 
@@ -214,15 +208,15 @@ static void fortran_kinds(void) {
     CHECK(type == again && size_of(type) == 8 && sum == 3);
     // Such a datatype is predefined: it has contents, but cannot be freed.
     CHECK(decodes(type, MPI_COMBINER_F90_REAL, 2, 0, 0) && SAME(ints, 7, MPI_UNDEFINED));
-    CHECK(class_of(MPI_Type_free(&type)) == MPI_ERR_TYPE);
+    FAILS(MPI_ERR_TYPE, MPI_Type_free(&type));
     MPI_Type_create_f90_complex(6, 37, &type);
     CHECK(size_of(type) == 8);
     MPI_Type_create_f90_integer(10, &type);
     CHECK(size_of(type) == 8);
-    CHECK(class_of(MPI_Type_create_f90_real(40, 1, &type)) == MPI_ERR_ARG);
+    FAILS(MPI_ERR_ARG, MPI_Type_create_f90_real(40, 1, &type));
     MPI_Type_match_size(MPI_TYPECLASS_COMPLEX, 16, &type);
     CHECK(type == MPI_COMPLEX16);
-    CHECK(class_of(MPI_Type_match_size(MPI_TYPECLASS_REAL, 5, &type)) == MPI_ERR_ARG);
+    FAILS(MPI_ERR_ARG, MPI_Type_match_size(MPI_TYPECLASS_REAL, 5, &type));
     MPI_Type_get_value_index(MPI_FLOAT, MPI_INT, &type);
     CHECK(type == MPI_FLOAT_INT);
     MPI_Type_get_value_index(MPI_BYTE, MPI_INT, &type);
@@ -249,7 +243,7 @@ static void a_datatype_lives_until_its_last_use(void) {
     stale = inner;
     MPI_Type_free(&inner);
     CHECK(inner == MPI_DATATYPE_NULL && deletions == 0);
-    CHECK(class_of(MPI_Type_size(stale, &size)) == MPI_ERR_TYPE);
+    FAILS(MPI_ERR_TYPE, MPI_Type_size(stale, &size));
     CHECK(MPI_Type_free(&outer) == MPI_ERR_OTHER && size_of(outer) == 24);
     CHECK(MPI_Type_free(&outer) == MPI_SUCCESS && deletions == 2 && SAME(deleted, 24, 8));
     MPI_Type_free_keyval(&key);
@@ -259,24 +253,24 @@ static void bad_input(void) {
     MPI_Datatype type = MPI_INT, deep;
     int position = 0, two = 2, three = 3, minus = -1, block = MPI_DISTRIBUTE_BLOCK, code;
     MPI_Comm world = MPI_COMM_WORLD;
-    CHECK(class_of(MPI_Type_free(&type)) == MPI_ERR_TYPE);
-    CHECK(class_of(MPI_Type_contiguous(-1, MPI_INT, &type)) == MPI_ERR_COUNT);
-    CHECK(class_of(MPI_Type_contiguous(1, MPI_DATATYPE_NULL, &type)) == MPI_ERR_TYPE);
-    CHECK(class_of(MPI_Type_vector(1, -1, 1, MPI_INT, &type)) == MPI_ERR_ARG);
-    CHECK(class_of(MPI_Type_indexed(1, &minus, &two, MPI_INT, &type)) == MPI_ERR_ARG);
-    CHECK(class_of(MPI_Type_indexed(1, NULL, &two, MPI_INT, &type)) == MPI_ERR_ARG);
+    FAILS(MPI_ERR_TYPE, MPI_Type_free(&type));
+    FAILS(MPI_ERR_COUNT, MPI_Type_contiguous(-1, MPI_INT, &type));
+    FAILS(MPI_ERR_TYPE, MPI_Type_contiguous(1, MPI_DATATYPE_NULL, &type));
+    FAILS(MPI_ERR_ARG, MPI_Type_vector(1, -1, 1, MPI_INT, &type));
+    FAILS(MPI_ERR_ARG, MPI_Type_indexed(1, &minus, &two, MPI_INT, &type));
+    FAILS(MPI_ERR_ARG, MPI_Type_indexed(1, NULL, &two, MPI_INT, &type));
     code = MPI_Type_create_subarray(1, &three, &two, &two, MPI_ORDER_C, MPI_INT, &type);
     CHECK(class_of(code) == MPI_ERR_ARG);
     code = MPI_Type_create_darray(3, 0, 1, &three, &block, &two, &two, MPI_ORDER_C, MPI_INT, &type);
     CHECK(class_of(code) == MPI_ERR_ARG);
-    CHECK(class_of(MPI_Pack(ints, 3, MPI_INT, counts, 11, &position, world)) == MPI_ERR_TRUNCATE);
-    CHECK(class_of(MPI_Unpack(counts, 11, &position, ints, 3, MPI_INT, world)) == MPI_ERR_TRUNCATE);
-    CHECK(class_of(MPI_Pack(NULL, 1, MPI_INT, counts, 8, &position, world)) == MPI_ERR_BUFFER);
+    FAILS(MPI_ERR_TRUNCATE, MPI_Pack(ints, 3, MPI_INT, counts, 11, &position, world));
+    FAILS(MPI_ERR_TRUNCATE, MPI_Unpack(counts, 11, &position, ints, 3, MPI_INT, world));
+    FAILS(MPI_ERR_BUFFER, MPI_Pack(NULL, 1, MPI_INT, counts, 8, &position, world));
     CHECK(position == 0);
     CHECK(class_of(MPI_Pack_size(INT_MAX, MPI_INT, world, &code)) == MPI_SUCCESS);
     CHECK(code == MPI_UNDEFINED);
     MPI_Type_vector(2, 1, 2, MPI_CHAR, &type);
-    CHECK(class_of(MPI_Pack(ints, 1, type, counts, 8, &position, world)) == MPI_ERR_TYPE);
+    FAILS(MPI_ERR_TYPE, MPI_Pack(ints, 1, type, counts, 8, &position, world));
 
     // Nesting stops with an error, and the deepest datatype allowed still works.
     int levels = 0;

@@ -1,14 +1,9 @@
 // ranks: 7
 // Grids and graphs answer their queries, and every neighbourhood collective follows their edges.
 #include "../collective/trial.h"
+#include "../core/expect.h"
 
 static int me;
-
-static int class_of(int code) {
-    int class;
-    MPI_Error_class(code, &class);
-    return class;
-}
 
 #define SAME(array, ...) (memcmp(array, (int[]){__VA_ARGS__}, sizeof((int[]){__VA_ARGS__})) == 0)
 
@@ -104,7 +99,7 @@ static void balanced_dimensions(void) {
     CHECK(SAME(two, 9, 8) && SAME(three, 5, 3, 4) && SAME(billion, 1000, 1000, 1000));
     CHECK(SAME(many, 3, 2, 2, 1) && many[39] == 1);
     CHECK(MPI_Dims_create(1, 0, NULL) == MPI_SUCCESS);
-    CHECK(class_of(MPI_Dims_create(6, 2, uneven)) == MPI_ERR_DIMS);
+    FAILS(MPI_ERR_DIMS, MPI_Dims_create(6, 2, uneven));
 }
 
 // Its periodic dimensions of lengths 2 and 1 make one rank the neighbour on both sides.
@@ -113,8 +108,7 @@ static void grid(void) {
     MPI_Comm comm, copy, row, plain;
     MPI_Cart_map(MPI_COMM_WORLD, 3, dims, periods, &rank);
     CHECK(rank == (me < 6 ? me : MPI_UNDEFINED));
-    CHECK(class_of(MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){3, 3}, periods, 0, &comm)) ==
-          MPI_ERR_ARG);
+    FAILS(MPI_ERR_ARG, MPI_Cart_create(MPI_COMM_WORLD, 2, (int[]){3, 3}, periods, 0, &comm));
     MPI_Cart_create(MPI_COMM_WORLD, 3, dims, periods, 1, &comm);
     CHECK((comm == MPI_COMM_NULL) == (me == 6));
     if (comm == MPI_COMM_NULL) return;
@@ -129,10 +123,10 @@ static void grid(void) {
     MPI_Cart_coords(comm, 5, 3, got[0]);
     MPI_Cart_rank(comm, (int[]){1, -3, 9}, &rank);
     CHECK(SAME(got[0], 2, 1, 0) && rank == 3);
-    CHECK(class_of(MPI_Cart_rank(comm, (int[]){3, 0, 0}, &rank)) == MPI_ERR_ARG);
-    CHECK(class_of(MPI_Cart_coords(comm, 6, 3, got[0])) == MPI_ERR_RANK);
-    CHECK(class_of(MPI_Cartdim_get(plain, &count)) == MPI_ERR_TOPOLOGY);
-    CHECK(class_of(MPI_Cart_shift(comm, 3, 1, &rank, &rank)) == MPI_ERR_ARG);
+    FAILS(MPI_ERR_ARG, MPI_Cart_rank(comm, (int[]){3, 0, 0}, &rank));
+    FAILS(MPI_ERR_RANK, MPI_Cart_coords(comm, 6, 3, got[0]));
+    FAILS(MPI_ERR_TOPOLOGY, MPI_Cartdim_get(plain, &count));
+    FAILS(MPI_ERR_ARG, MPI_Cart_shift(comm, 3, 1, &rank, &rank));
 
     Edges edges = {6, 6, {0}, {1, 0, 3, 2, 5, 4}};
     for (int d = 0; d < 3; d++)
@@ -159,7 +153,7 @@ static void graph(void) {
     MPI_Comm comm;
     MPI_Graph_map(MPI_COMM_WORLD, 4, index, list, &count);
     CHECK(count == (me < 4 ? me : MPI_UNDEFINED));
-    CHECK(class_of(MPI_Graph_create(MPI_COMM_WORLD, 2, index, list, 0, &comm)) == MPI_ERR_ARG);
+    FAILS(MPI_ERR_ARG, MPI_Graph_create(MPI_COMM_WORLD, 2, index, list, 0, &comm));
     MPI_Graph_create(MPI_COMM_WORLD, 4, index, list, 0, &comm);
     CHECK((comm == MPI_COMM_NULL) == (me >= 4));
     if (comm == MPI_COMM_NULL) return;
