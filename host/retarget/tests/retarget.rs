@@ -57,6 +57,13 @@ fn a_procedure_may_keep_a_buffers_address() {
 }
 
 #[test]
+fn line_tables_name_the_source_and_not_a_temporary_file() {
+    let files = "!1 = !DIFile(filename: \"a.fir\", directory: \"/tmp\")\n\
+                 !2 = !DIFile(filename: \"a.f\", directory: \"/src\")";
+    becomes(files, &["!1 = !DIFile(filename: \"a.f\", directory: \"/src\")"]);
+}
+
+#[test]
 fn text_that_looks_like_ir_is_left_alone() {
     let string = r#"@_QQcl = linkonce constant [40 x i8] c"%1 = trunc i64 half byval(x)""#;
     becomes(string, &[string]);

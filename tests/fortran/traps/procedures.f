@@ -46,8 +46,10 @@ C     Either array is larger than the stack.
       END
 
       SUBROUTINE SPREAD(A, B, N)
-      REAL*8 A(N), B(N)
-      A = 1
+      REAL*8 A(*), B(N)
+      DO I = 1, N
+        A(I) = 1
+      END DO
       B = 2
       END
 

@@ -71,6 +71,7 @@ impl Flang {
         Ok(Self { executable: home.join("bin/flang"), libraries: prefix.join("lib") })
     }
 
+    /// Runs flang's front end. Its driver cannot stop at flang's own IR.
     pub fn run(&self, args: &[String], session: &mut Session) -> Result<()> {
         const SEARCH_PATH: &str = if cfg!(target_os = "macos") {
             "DYLD_FALLBACK_LIBRARY_PATH"
@@ -83,7 +84,7 @@ impl Flang {
         let output = Command::new(&self.executable)
             .env(SEARCH_PATH, env::join_paths(folders)?)
             .current_dir(session.folder())
-            .arg(format!("--target={}", wasmpi_retarget::SOURCE_TARGET))
+            .args(["-fc1", "-triple", wasmpi_retarget::SOURCE_TARGET])
             .args(session.wants_colour().then_some("-fcolor-diagnostics"))
             .args(args)
             .stdout(if session.is_capturing() { Stdio::piped() } else { Stdio::inherit() })

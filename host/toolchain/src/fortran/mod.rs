@@ -4,6 +4,7 @@
 mod dependencies;
 mod flang;
 mod library;
+mod lowering;
 mod modules;
 mod options;
 
@@ -19,30 +20,6 @@ use flang::Flang;
 pub use flang::find_compiler;
 use library::Library;
 use options::{Goal, Options};
-
-/// What flang is always told.
-const LOWERING: &[&str] = &[
-    "-S",
-    "-emit-llvm",
-    // Fortran's own optimizations run, but none of LLVM's, which would be for x86.
-    "-mllvm",
-    "-opt-bisect-limit=0",
-    "-mllvm",
-    "-opt-bisect-verbose=false",
-    // The runtime checks ALLOCATE for overflow and for memory.
-    "-mmlir",
-    "-use-alloc-runtime",
-    // Automatic and large local arrays stay off the stack, as with gfortran.
-    "-mmlir",
-    "-fdynamic-heap-array",
-    "-mmlir",
-    "-fstack-array-size=8192",
-    // The main program's internal procedures then need no trampoline to be passed as arguments.
-    "-fsave-main-program",
-    "-gline-tables-only",
-    // Every program that includes mpif.h passes buffers of several types.
-    "-Wno-incompatible-implicit-interfaces",
-];
 
 /// Advice for messages of flang and of the linker, by a part of their text.
 const NOTES: &[(&str, &str)] = &[
@@ -84,14 +61,11 @@ pub fn drive(toolchain: &Toolchain, args: &[String], session: &mut Session) -> R
         // A folder for each, since two sources may have one name, which names their objects.
         let folder = scratch.path().join(index.to_string());
         fs::create_dir(&folder)?;
-        let name = Path::new(arg).with_extension("ll");
-        let ir = text(&folder.join(name.file_name().unwrap_or_default()));
-        let mut command = Vec::from_iter(LOWERING.iter().copied().map(String::from));
-        command.extend(options.flang.iter().cloned().chain([arg.clone(), "-o".into(), ir.clone()]));
-        flang.run(&command, session)?;
+        let ir = folder.join(Path::new(arg).with_extension("ll").file_name().unwrap_or_default());
+        lowering::to_llvm(&flang, arg, &options.flang, &ir, session)?;
         let retargeted = retarget(&fs::read_to_string(&ir)?, &libraries);
         fs::write(&ir, retargeted.map_err(|refusal| refuse(arg, &refusal, session))?)?;
-        *arg = ir;
+        *arg = text(&ir);
     }
     args.push("-Wno-unused-command-line-argument".into());
     if options.goal == Goal::Objects {

@@ -79,6 +79,17 @@ fn fits(arg: &str, pattern: &str) -> bool {
     pattern.strip_suffix('*').map_or(arg == pattern, |start| arg.starts_with(start))
 }
 
+/// flang's front end lacks some of the spellings that drivers take.
+fn spelling_for_flang(arg: &str) -> &str {
+    match arg {
+        "-O" | "-Os" | "-Oz" | "-Og" => "-O1",
+        "-Ofast" | "-O4" | "-O5" => "-O3",
+        "-g" => "-debug-info-kind=standalone",
+        "--version" => "-version",
+        _ => arg,
+    }
+}
+
 impl Options {
     pub fn parse(args: &[String], session: &mut Session) -> Result<Self> {
         let mut options = Self {
@@ -113,9 +124,9 @@ impl Options {
         if arg.starts_with("-J") {
             self.has_module_folder = true;
             self.flang.push(arg.into());
-        } else if among(&["-E", "-fsyntax-only", "--version", "-dumpversion"]) {
+        } else if among(&["-E", "-fsyntax-only", "--version"]) {
             self.goal = Goal::FlangAlone;
-            self.requests.push(arg.into());
+            self.requests.push(spelling_for_flang(arg).into());
         } else if FOR_FLANG.iter().copied().any(among) {
             self.flang.push(arg.into());
         } else if among(CHECKS) {
@@ -132,9 +143,7 @@ impl Options {
 
     fn take_for_clang(&mut self, arg: &str, for_both: bool) {
         if for_both {
-            // flang has only the levels with numbers.
-            let small = ["-Os", "-Oz", "-Og"].contains(&arg);
-            self.flang.push(if small { "-O1" } else { arg }.into());
+            self.flang.push(spelling_for_flang(arg).into());
         } else if let Some(output) = arg.strip_prefix("-o") {
             self.output = output.into();
             self.requests.push(arg.into());
