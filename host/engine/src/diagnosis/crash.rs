@@ -29,7 +29,8 @@ const DELIBERATE: [(&str, &str); 5] = [
 const ADVICE: [(&[&str], &str); 4] = [
     (
         OUT_OF_BOUNDS,
-        "natively this is a segmentation fault: look for a wild pointer or an index out of range",
+        "natively this is a segmentation fault: look for a wild pointer, an index out of range, \
+         or a local array too large for the stack",
     ),
     (&["by zero"], "check the divisor: a count divided among many ranks can be 0"),
     (

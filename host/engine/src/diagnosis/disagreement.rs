@@ -6,7 +6,7 @@ use super::places::Places;
 use super::ranks::RankSet;
 use super::report::{Label, Report};
 use super::scene::Scene;
-use super::text::{thousands, tidied};
+use super::text::tidied;
 use crate::evidence::Attendance;
 use crate::{Context, Rank};
 
@@ -17,7 +17,7 @@ pub const SAME_ORDER: &str =
 
 /// How many lines are offered when it is unknown which of them a rank called.
 const CANDIDATES_SHOWN: usize = 3;
-/// How many different calls the headline names.
+/// How many different calls a report shows.
 const SIDES_SHOWN: usize = 3;
 
 /// What ranks called at one point in a communicator's collectives.
@@ -39,16 +39,12 @@ impl Disagreement {
         let sides = self.sides(scene);
         let by_root = sides.iter().all(|side| side.name == sides[0].name);
         let mut report = if by_root { about_root(&sides) } else { about_order(&sides) };
-        if self.sequence > 0 && !by_root {
-            let earlier = thousands(self.sequence.into());
-            report.notes.push(format!("earlier collectives on this communicator: {earlier}"));
-        }
         report.notes.push(CONSEQUENCE.into());
         let moved_on = self.moved_on(scene);
-        for side in &sides {
+        for side in sides.iter().take(SIDES_SHOWN) {
             let text = match side.root {
-                Some(root) if by_root => format!("gives root {root}"),
-                _ => format!("calls {}", side.name),
+                Some(root) if by_root => format!("giving root {root}"),
+                _ => format!("calling {}", side.name),
             };
             let mut found = false;
             for rank in side.ranks.iter() {

@@ -57,10 +57,10 @@ impl Ledger {
 }
 
 fn alike(a: &Report, b: &Report) -> bool {
-    let covers = |a: &Report, b: &Report| {
-        b.labels.iter().all(|label| a.labels.iter().any(|known| known.spot() == label.spot()))
-    };
-    a.kind == b.kind && covers(a, b) && covers(b, a)
+    let covers = |a: &Report, b: &Report| b.labels.iter().all(|label| a.covers(label));
+    // One fault of a collective is an error on each member, wherever that member called it.
+    let is_same_error = a.kind == super::MPI_ERROR && a.message == b.message;
+    a.kind == b.kind && (is_same_error || (covers(a, b) && covers(b, a)))
 }
 
 impl Entry {
@@ -82,6 +82,7 @@ impl Entry {
         let mut messages = messages.into_iter();
         report.message = messages.next().unwrap_or_default().1;
         report.notes.extend(messages.map(|(rank, message)| format!("on rank {rank}: {message}")));
+        report.labels.sort_by_key(|label| (!label.primary, label.ranks.first()));
         if times > report.labels.iter().map(|label| label.ranks.count()).sum::<u64>().max(1) {
             report.notes.push(format!("this happened {} times", thousands(times)));
         }

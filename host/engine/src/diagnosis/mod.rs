@@ -37,6 +37,9 @@ pub use ranks::RankSet;
 pub use report::{Frame, Label, Location, RankedCall, Report};
 pub use stats::{Stats, Totals};
 
+/// The kind that ranks give to a fatal MPI error.
+const MPI_ERROR: &str = "mpi-error";
+
 /// Whether a context carries what the library sends on a communicator's or a window's behalf.
 pub(crate) fn is_internal(context: crate::Context) -> bool {
     context % 2 == 1

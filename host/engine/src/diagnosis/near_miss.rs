@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::note::Note;
 use super::report::{Label, Report};
 use super::scene::Scene;
+use super::text::tidied;
 use crate::Rank;
 use crate::evidence::{Awaited, Envelope, Pending};
 
@@ -41,7 +42,26 @@ pub fn add_hints(scene: &Scene, report: &mut Report) -> bool {
             report.add(Label::on(send.rank, &send.visit, "nearly matches").secondary());
         }
     }
+    let mut receives = (0..scene.size()).flat_map(|rank| scene.awaited(rank).take(CANDIDATES));
+    if report.help.len() == before {
+        report.help.extend(receives.find_map(|receive| mistaken_collective(scene, receive)));
+    }
     report.help.len() > before
+}
+
+/// Beginners try to catch a broadcast with `MPI_Recv`.
+fn mistaken_collective(scene: &Scene, receive: &Pending) -> Option<String> {
+    let Awaited::Message { context, source: Some(source), .. } = receive.awaits else {
+        return None;
+    };
+    let meeting = scene.meetings_on(context).take(CANDIDATES).find(|meeting| {
+        let has = |rank| meeting.arrived.binary_search(&rank).is_ok();
+        meeting.first.root.is_some() && has(source) && !has(receive.rank)
+    })?;
+    let (name, rank) = (tidied(&meeting.first.name), receive.rank);
+    Some(format!(
+        "rank {source} called {name}, which no receive can match: rank {rank} must call {name} too"
+    ))
 }
 
 fn hint(scene: &Scene, receive: &Pending, message: &Envelope) -> Option<String> {

@@ -151,7 +151,7 @@ impl Observer {
                 report.add(Label::on(rank, &receive.visit, "the buffer is given here"));
             }
             if let Some(send) = send.origin() {
-                let text = format!("sends {}", counted(length.into(), "byte"));
+                let text = format!("sending {}", counted(length.into(), "byte"));
                 report.add(Label::on(send.rank, &send.visit, text).secondary());
             }
         }
@@ -185,7 +185,8 @@ impl Observer {
         now: u64,
     ) {
         let sides = send.origin().zip(receive.origin());
-        let mismatch = sides.and_then(|(send, receive)| mismatch::of_types(send, receive));
+        let mismatch = sides
+            .and_then(|(send, receive)| mismatch::of_message(envelope, capacity, send, receive));
         let (rank, mut state) = (envelope.destination, self.state());
         mismatch.into_iter().for_each(|report| state.verdict.find(report));
         if was_held {
@@ -221,6 +222,17 @@ impl Observer {
         let sides = first.origin().zip(later.origin());
         if let Some(report) = sides.and_then(|(first, later)| mismatch::of_terms(first, later)) {
             self.state().verdict.find(report);
+        }
+    }
+
+    /// The engine moved `block` bytes from each of `ranks` to each.
+    pub fn exchanged(&self, ranks: &[Rank], block: u32) {
+        if let Some(trace) = &mut self.state().trace {
+            for &source in ranks {
+                ranks
+                    .iter()
+                    .for_each(|&destination| trace.count(source, destination, block.into()));
+            }
         }
     }
 
@@ -352,11 +364,13 @@ impl State {
     /// The report for something that a rank found.
     fn word(&mut self, rank: Rank, severity: Severity, finding: Finding, stack: &[u32]) -> Report {
         let Finding { kind, message, call, site, remarks, help } = finding;
+        let is_leak = kind.starts_with("leaked-");
         let mut report = Report::new(severity, &tidied(kind), tidied(message));
         let (_, visit) = self.visit(rank, call, stack);
         let (origin, name) = (self.places.of(site), &visit.call.name);
         report.add(match name.as_str() {
-            _ if !origin.is_empty() => Label::at(rank, &origin, "it comes from here"),
+            _ if !origin.is_empty() && is_leak => Label::at(rank, &origin, "created here"),
+            _ if !origin.is_empty() => Label::at(rank, &origin, "started here"),
             "" => Label::on(rank, &visit, "here"),
             _ => Label::on(rank, &visit, format!("in {name}")),
         });
@@ -366,7 +380,7 @@ impl State {
                 report.add(Label::at(rank, &place, tidied(remark.text)).secondary());
             }
         }
-        if !origin.is_empty() && origin != visit.place && !super::is_finalize(name) {
+        if !origin.is_empty() && origin != visit.place && !is_leak && report.labels.len() == 1 {
             report.add(Label::on(rank, &visit, format!("found in {name}")).secondary());
         }
         report.help.extend((!help.is_empty()).then(|| tidied(help)));

@@ -60,9 +60,7 @@ fn details(label: &Label) -> impl Iterator<Item = String> {
     let rest = (unlisted > 0 && !label.calls.is_empty())
         .then(|| format!("... and {}", counted(unlisted, "more rank")));
     let callers: Vec<_> = label.callers.iter().map(ToString::to_string).collect();
-    let route = label.location.as_ref().filter(|_| !callers.is_empty()).map(|location| {
-        format!("in {}, called from {}", location.function, callers.join(", from "))
-    });
+    let route = (!callers.is_empty()).then(|| format!("called from {}", callers.join(", from ")));
     let calls =
         calls.map(|made| format!("{}: {}({})", made.ranks, made.call.name, made.call.arguments));
     calls.chain(rest).chain(route)

@@ -11,7 +11,7 @@ use super::ranks::RankSet;
 use crate::Rank;
 
 /// How many different calls a label lists.
-const CALLS_KEPT: usize = 3;
+const CALLS_KEPT: usize = 4;
 /// How many labels a report keeps.
 pub(super) const LABELS_KEPT: usize = 8;
 
@@ -127,6 +127,11 @@ impl Report {
         true
     }
 
+    /// Whether a label is on the line of `label`, and on the same procedure.
+    pub(super) fn covers(&self, label: &Label) -> bool {
+        self.labels.iter().any(|known| known.spot() == label.spot())
+    }
+
     pub(super) fn label(mut self, label: Label) -> Self {
         self.add(label);
         self
@@ -147,7 +152,7 @@ impl Label {
     /// A primary label on a place, with no call.
     pub(super) fn at(rank: Rank, place: &[Arc<Location>], text: impl Into<String>) -> Self {
         let mut callers = place.to_vec();
-        callers.dedup();
+        callers.dedup_by(|a, b| (&a.file, a.line) == (&b.file, b.line));
         let location = (!callers.is_empty()).then(|| callers.remove(0));
         let (text, ranks) = (text.into(), rank.into());
         Self { primary: true, text, ranks, location, callers, calls: Vec::new() }
@@ -167,7 +172,7 @@ impl Label {
     }
 
     /// The line and the procedure called there.
-    pub(super) fn spot(&self) -> (Option<&Arc<Location>>, Option<&str>) {
+    fn spot(&self) -> (Option<&Arc<Location>>, Option<&str>) {
         (self.location.as_ref(), self.calls.first().map(|made| made.call.name.as_str()))
     }
 

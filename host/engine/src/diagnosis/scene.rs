@@ -50,6 +50,14 @@ impl<'a> Scene<'a> {
         self.meetings.get(&(context, sequence)).copied()
     }
 
+    /// A communicator's collectives that lack members, oldest first.
+    pub fn meetings_on(
+        &self,
+        context: Context,
+    ) -> impl DoubleEndedIterator<Item = &'a OpenMeeting> {
+        self.meetings.range((context, 0)..=(context, u32::MAX)).map(|(_, meeting)| *meeting)
+    }
+
     /// The operations that a rank's current call waits for.
     pub fn awaited(&self, rank: Rank) -> impl Iterator<Item = &'a Pending> {
         let tokens = self.whereabouts.get(&rank).map_or(&[][..], |known| &known.awaited);
@@ -65,8 +73,9 @@ impl<'a> Scene<'a> {
             Awaited::Lock { .. } => return None,
         };
         let own = super::is_internal(context).then(|| context - 1)?;
-        let open = self.meetings.range((own, 0)..=(own, u32::MAX)).map(|(_, meeting)| *meeting);
-        open.rev().find(|meeting| meeting.arrived.binary_search(&pending.rank).is_ok())
+        let has_rank =
+            |meeting: &&OpenMeeting| meeting.arrived.binary_search(&pending.rank).is_ok();
+        self.meetings_on(own).rev().find(has_rank)
     }
 
     /// How a rank came to have nothing more to send or receive, if it did.

@@ -15,8 +15,6 @@ use crate::evidence::Awaited;
 /// How many ranks of a long cycle are named.
 const CYCLE_SHOWN: usize = 5;
 
-const REORDER: &str = "use MPI_Sendrecv, or start one side with MPI_Isend or MPI_Irecv";
-
 pub fn deadlock(scene: &Scene) -> Report {
     let (mut report, cycle) = who_waits(scene, "deadlock");
     if !near_miss::add_hints(scene, &mut report) {
@@ -27,11 +25,11 @@ pub fn deadlock(scene: &Scene) -> Report {
 
 /// The deadlock that a job would have met, had its standard sends not been buffered.
 pub fn hidden_deadlock(scene: &Scene) -> Report {
-    let (mut report, _) = who_waits(scene, "hidden-deadlock");
-    report.message = format!("deadlock unless a send is buffered: {}", report.message);
+    let (mut report, cycle) = who_waits(scene, "hidden-deadlock");
+    report.message = format!("deadlock unless a message is buffered: {}", report.message);
     report
-        .note("a standard send may wait for its receive, and large ones do: this run went on")
-        .help(REORDER)
+        .note("MPI need not buffer a message, and does not buffer large ones; this run did, and went on")
+        .help(advice(scene, &cycle))
 }
 
 pub fn polling(scene: &Scene) -> Report {
@@ -107,12 +105,13 @@ fn advice(scene: &Scene, cycle: &[Rank]) -> &'static str {
     } else if awaited().all(|pending| scene.collective_of(pending).is_some()) {
         super::disagreement::SAME_ORDER
     } else if awaited().any(|pending| scene.collective_of(pending).is_some()) {
-        "a collective can hold a rank until all have called it: finish the exchange before it"
+        "a collective may hold a rank until all have called it: move the send and the receive to \
+         the same side of it"
     } else if awaited().any(|pending| is_internal(&pending.awaits)) {
         "a call that synchronizes ranks needs its counterpart on each of them"
     } else if cycle.is_empty() {
         "every receive needs a send, and every send a receive: count them on both sides"
     } else {
-        REORDER
+        "use MPI_Sendrecv, or start one side with MPI_Isend or MPI_Irecv"
     }
 }

@@ -102,14 +102,14 @@ impl Symbols {
     fn look_up(&self, position: usize) -> Vec<Symbol> {
         let Some((index, body)) = self.module.function_at(position) else { return Vec::new() };
         let address = |position: usize| (position - self.module.code.start) as u64;
-        let described = self.describe(address(position), address(body.start));
-        described.filter(|symbols| !symbols.is_empty()).unwrap_or_else(|| {
-            let name = self.module.names.get(&index).cloned();
-            vec![Symbol::Library(name.unwrap_or_else(|| format!("function {index}")))]
-        })
+        let name = self.module.names.get(&index).map(|name| plain_name(name).to_owned());
+        let name = name.unwrap_or_else(|| format!("function {index}"));
+        let described = self.describe(address(position), address(body.start), &name);
+        described.filter(|symbols| !symbols.is_empty()).unwrap_or(vec![Symbol::Library(name)])
     }
 
-    fn describe(&self, address: u64, function_start: u64) -> Option<Vec<Symbol>> {
+    /// Line tables name a function only if something was inlined into it. Otherwise it is `name`.
+    fn describe(&self, address: u64, function_start: u64, name: &str) -> Option<Vec<Symbol>> {
         let dwarf = self.dwarf.as_ref()?;
         let unit = dwarf.find_dwarf_and_unit(address).skip_all_loads()?;
         let has_line = |&address: &u64| {
@@ -123,9 +123,8 @@ impl Symbols {
         let mut frames = dwarf.find_frames(address).skip_all_loads().ok()?;
         let mut symbols = Vec::new();
         while let Some(frame) = frames.next().ok()? {
-            let plain_name = frame.dw_die_offset.and_then(|entry| source_name(unit, entry));
-            let linked_name = || Some(frame.function.as_ref()?.raw_name().ok()?.into_owned());
-            let function = tidied(plain_name.or_else(linked_name).unwrap_or_default());
+            let given = frame.dw_die_offset.and_then(|entry| source_name(unit, entry));
+            let function = tidied(given.as_deref().map_or(name, plain_name));
             symbols.push(match frame.location {
                 Some(addr2line::Location { file: Some(path), line: Some(line), column })
                     if !is_system(path) =>
@@ -157,6 +156,16 @@ fn source_name(unit: UnitRef<Reader>, mut offset: UnitOffset) -> Option<String> 
         }
     }
     None
+}
+
+/// A function's name without what the compiler and the linker add to it.
+fn plain_name(linked: &str) -> &str {
+    match linked {
+        "__main_argc_argv" | "__original_main" | "_QQmain" => "main",
+        // flang spells the procedure `p` of the module `m` as `_QMmPp`.
+        _ if linked.starts_with("_Q") => linked.rsplit('P').next().unwrap_or(linked),
+        _ => linked,
+    }
 }
 
 fn is_system(path: &str) -> bool {

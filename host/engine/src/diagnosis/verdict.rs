@@ -115,7 +115,20 @@ impl Verdict {
             Standstill::Timeout(limit) => stall::timeout(scene, *limit),
             Standstill::Disagreement(disagreement) => disagreement.report(scene, places),
         }));
-        reports.extend(self.failures.clone().in_order());
+        for failure in self.failures.clone().in_order() {
+            // A mismatch that was found with both its sides says more than the error it led to.
+            let explains = |report: &&mut Report| {
+                report.kind.ends_with("-mismatch")
+                    && failure.kind == super::MPI_ERROR
+                    && failure.labels.iter().all(|label| report.covers(label))
+            };
+            match reports.iter_mut().find(explains) {
+                Some(cause) => {
+                    cause.notes.push(format!("it ended the job with {}", failure.message))
+                }
+                None => reports.push(failure),
+            }
+        }
         let has_lines = |report: &Report| report.labels.iter().any(|one| one.location.is_some());
         let placed = reports.last_mut().filter(|last| !last.labels.is_empty() && !has_lines(last));
         if let Some(last) = placed.filter(|_| !places.have_line_tables()) {

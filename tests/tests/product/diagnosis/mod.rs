@@ -1,0 +1,7 @@
+//! Reports on wrong programs, exploration, and the formats for machines.
+
+mod explore;
+mod formats;
+mod reports;
+
+const BUGS: &str = "tests/programs/bugs";
