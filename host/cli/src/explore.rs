@@ -1,8 +1,216 @@
-//! `wasmpi explore`.
+//! `wasmpi explore`: runs a job under one seed after another, until one fails.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::ops::RangeInclusive;
+use std::process::ExitCode;
+use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use wasmpi_runtime::{Finished, Input, Launch, MAX_RANKS, Report, Stopper};
+
+use crate::run::{JobArgs, print_report};
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Try the seeds from 1 to K
+    #[arg(long, value_name = "K", default_value = "100")]
+    #[arg(value_parser = clap::value_parser!(u64).range(1..))]
+    runs: u64,
 
-pub fn execute(_args: Args) -> anyhow::Result<std::process::ExitCode> {
-    anyhow::bail!("this wasmpi has no `explore`")
+    #[command(flatten)]
+    job: JobArgs,
+}
+
+const EXAMPLES: &str = "\
+Examples:
+  wasmpi explore -n 4 workers.c                   look for a schedule that fails
+  wasmpi explore -n 4 --check --timeout 5 --runs 1000 workers.wasm";
+
+pub fn execute(args: Args) -> Result<ExitCode> {
+    let mut launch = args.job.launch()?;
+    (launch.interruptible, launch.input) = (true, Input::Repeated);
+    let style = ProgressStyle::with_template("{bar:40} {pos}/{len} seeds, {eta} left")?;
+    let explorer = Explorer {
+        launch,
+        replay: Replay::of(&args)?,
+        progress: ProgressBar::new(args.runs)
+            .with_style(style)
+            .with_finish(ProgressFinish::AndClear),
+        hasher: RandomState::new(),
+        notice_shown: Once::new(),
+        tally: Mutex::default(),
+    };
+    let failure = explorer.explore(args.runs)?;
+    explorer.progress.finish_and_clear();
+
+    // A closed pipe does not change the result.
+    let (mut stdout, mut stderr) = (std::io::stdout(), std::io::stderr());
+    let Some((seed, finished)) = failure else {
+        let tally = explorer.tally();
+        tally.warnings.iter().flat_map(|(_, reports)| reports).for_each(print_report);
+        writeln!(stdout, "{}", tally.summary(args.runs)).ok();
+        return Ok(ExitCode::SUCCESS);
+    };
+    stdout.write_all(&finished.stdout).and_then(|()| stdout.flush()).ok();
+    stderr.write_all(&finished.stderr).ok();
+    if finished.line_left_open {
+        writeln!(stdout).ok();
+    }
+    finished.outcome.notices.iter().chain(&finished.outcome.reports).for_each(print_report);
+    let (code, replay) = (finished.outcome.exit_code, explorer.replay.with(seed));
+    writeln!(stdout, "seed {seed} fails with exit code {code}. To replay it:\n  {replay}").ok();
+    Ok(ExitCode::from(code as u8))
+}
+
+/// The `wasmpi run` command that repeats a run, on either side of its seed.
+struct Replay(String, String);
+
+impl Replay {
+    fn of(args: &Args) -> Result<Self> {
+        let typed: Vec<_> = std::env::args_os().map(|word| word.display().to_string()).collect();
+        let (options, command) = typed.split_at(typed.len() - args.job.command.len());
+        let mut options = options.iter().map(String::as_str);
+        let (wasmpi, _explore) = (options.next().unwrap_or("wasmpi"), options.next());
+        let mut kept = Vec::new();
+        while let Some(option) = options.next() {
+            match option {
+                "--runs" => _ = options.next(),
+                _ if option.starts_with("--runs=") => {}
+                _ => kept.push(option),
+            }
+        }
+        kept.extend(command.iter().map(String::as_str));
+        Ok(Self(shlex::try_join([wasmpi, "run"])?, shlex::try_join(kept)?))
+    }
+
+    fn with(&self, seed: u64) -> String {
+        format!("{} --seed {seed} {}", self.0, self.1)
+    }
+}
+
+struct Explorer {
+    launch: Launch,
+    replay: Replay,
+    progress: ProgressBar,
+    hasher: RandomState,
+    notice_shown: Once,
+    tally: Mutex<Tally>,
+}
+
+/// What the runs so far have shown. It does not depend on the order in which they ended.
+#[derive(Default)]
+struct Tally {
+    running: BTreeMap<u64, Stopper>,
+    /// The lowest seed that failed.
+    failure: Option<(u64, Finished)>,
+    /// The lowest seed that gave each output, by the output's hash.
+    outputs: BTreeMap<u64, u64>,
+    /// The warnings of the lowest seed that had any.
+    warnings: Option<(u64, Vec<Report>)>,
+}
+
+impl Explorer {
+    fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The lowest seed up to `last` that fails, and its run.
+    fn explore(&self, last: u64) -> Result<Option<(u64, Finished)>> {
+        let ranks: u64 = self.launch.applications.iter().map(|one| u64::from(one.ranks)).sum();
+        let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        let lanes = cores.min((u64::from(MAX_RANKS) / ranks) as usize);
+        match self.search(1..=last, lanes.max(1))? {
+            // Runs side by side may trip over each other's files or starve each other of time, so a
+            // failure counts only if it also happens alone.
+            Some((seed, _)) if lanes > 1 => self.search(seed..=last, 1),
+            result => Ok(result),
+        }
+    }
+
+    fn search(&self, seeds: RangeInclusive<u64>, lanes: usize) -> Result<Option<(u64, Finished)>> {
+        self.progress.set_position(seeds.start() - 1);
+        let seeds = Mutex::new(seeds);
+        let next = || seeds.lock().ok()?.next().filter(|&seed| self.tally().matters(seed));
+        std::thread::scope(|scope| {
+            let lane = || std::iter::from_fn(next).try_for_each(|seed| self.run(seed));
+            let lanes: Vec<_> = (0..lanes).map(|_| scope.spawn(lane)).collect();
+            lanes.into_iter().try_for_each(|lane| {
+                lane.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        })?;
+        Ok(self.tally().failure.take())
+    }
+
+    fn run(&self, seed: u64) -> Result<()> {
+        let running = Launch { seed: Some(seed), ..self.launch.clone() }.start()?;
+        self.tally().begin(seed, running.stopper());
+        let finished = running.wait(|notice| {
+            // The run may never end, so its seed is worth knowing now.
+            self.notice_shown.call_once(|| {
+                self.progress.suspend(|| {
+                    print_report(notice);
+                    let replay = self.replay.with(seed);
+                    writeln!(std::io::stderr(), "That is seed {seed}: {replay}\n").ok();
+                });
+            });
+        });
+        // Ranks take turns differently under every seed, so only what the lines say is compared.
+        let lines = finished.stdout.split(|&byte| byte == b'\n');
+        let output = lines.map(|line| self.hasher.hash_one(line)).fold(0, u64::wrapping_add);
+        self.tally().end(seed, output, finished);
+        self.progress.inc(1);
+        Ok(())
+    }
+}
+
+impl Tally {
+    /// Whether no lower seed has failed.
+    fn matters(&self, seed: u64) -> bool {
+        self.failure.as_ref().is_none_or(|&(failed, _)| seed < failed)
+    }
+
+    fn begin(&mut self, seed: u64, stopper: Stopper) {
+        self.running.insert(seed, stopper);
+        self.stop_needless_runs();
+    }
+
+    fn end(&mut self, seed: u64, output: u64, finished: Finished) {
+        self.running.remove(&seed);
+        if !self.matters(seed) {
+            return;
+        }
+        if finished.outcome.exit_code != 0 {
+            self.failure = Some((seed, finished));
+            return self.stop_needless_runs();
+        }
+        let lowest = self.outputs.entry(output).or_insert(seed);
+        *lowest = seed.min(*lowest);
+        let is_first = self.warnings.as_ref().is_none_or(|&(earlier, _)| seed < earlier);
+        if is_first && !finished.outcome.reports.is_empty() {
+            self.warnings = Some((seed, finished.outcome.reports));
+        }
+    }
+
+    fn stop_needless_runs(&self) {
+        let needless = self.running.iter().filter(|&(&seed, _)| !self.matters(seed));
+        needless.for_each(|(_, stopper)| stopper.stop(0));
+    }
+
+    fn summary(&self, runs: u64) -> String {
+        let passed = format!("no failure in {runs} {}", if runs == 1 { "run" } else { "runs" });
+        let mut seeds: Vec<_> = self.outputs.values().collect();
+        seeds.sort();
+        match seeds[..] {
+            [first, second, ..] => format!(
+                "{passed}, with {} different outputs (compare seeds {first} and {second})",
+                seeds.len()
+            ),
+            _ => passed,
+        }
+    }
 }
