@@ -12,7 +12,7 @@ use super::places::{Places, Visit};
 use super::report::{LABELS_KEPT, Label, Report};
 use super::scene::{Scene, Whereabouts};
 use super::signature::Signature;
-use super::stats::Stats;
+use super::stats::{Stats, Totals};
 use super::text::{counted, tidied, tidy};
 use super::verdict::{Standstill, Verdict};
 use super::{crash, mismatch, stall};
@@ -83,6 +83,9 @@ impl Observer {
     pub fn enter(&self, rank: Rank, call: Call, stack: Stack, now: u64) -> Site {
         let mut state = self.state();
         let (site, visit) = state.visit(rank, call, &stack);
+        if let Some(stats) = &mut state.stats {
+            stats.add(rank, &visit.call.name, Totals { calls: 1, ..Totals::default() });
+        }
         let activity = state.activity(rank);
         if activity.calls.len() < NESTING_LIMIT {
             activity.calls.push((visit, now));
@@ -104,7 +107,7 @@ impl Observer {
         activity.last = Some(visit.clone());
         let nested = !activity.calls.is_empty();
         if let Some(stats) = &mut state.stats {
-            stats.add_call(rank, &visit.call.name, now.saturating_sub(start), nested);
+            stats.add_time(rank, &visit.call.name, now.saturating_sub(start), nested);
         }
         if let Some(trace) = &mut state.trace {
             trace.call(rank, visit, start, now);
@@ -222,17 +225,6 @@ impl Observer {
         let sides = first.origin().zip(later.origin());
         if let Some(report) = sides.and_then(|(first, later)| mismatch::of_terms(first, later)) {
             self.state().verdict.find(report);
-        }
-    }
-
-    /// The engine moved `block` bytes from each of `ranks` to each.
-    pub fn exchanged(&self, ranks: &[Rank], block: u32) {
-        if let Some(trace) = &mut self.state().trace {
-            for &source in ranks {
-                ranks
-                    .iter()
-                    .for_each(|&destination| trace.count(source, destination, block.into()));
-            }
         }
     }
 

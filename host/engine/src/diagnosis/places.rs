@@ -93,9 +93,9 @@ impl Places {
         index.and_then(|index| self.places.get(index)).cloned().unwrap_or_default()
     }
 
-    /// Whether any program that has been read says where its code came from.
-    pub fn have_line_tables(&self) -> bool {
-        self.programs.iter().flatten().any(Symbols::has_line_tables)
+    /// Whether a program that has been read was built without line tables.
+    pub fn lack_line_tables(&self) -> bool {
+        self.programs.iter().flatten().any(Symbols::lacks_line_tables)
     }
 
     /// Whether a stack needs more room than the C stack of `rank`'s program has.

@@ -25,7 +25,7 @@ pub struct Stats {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Totals {
     pub calls: u64,
-    /// Time inside the calls, waiting included.
+    /// Time inside the calls that returned, waiting included.
     pub nanoseconds: u64,
     pub bytes_sent: u64,
     pub bytes_received: u64,
@@ -41,18 +41,23 @@ impl Totals {
 }
 
 impl Stats {
-    /// Counts a finished call. The time of a `nested` one is already in its rank's outer call.
-    pub(super) fn add_call(&mut self, rank: Rank, name: &str, nanoseconds: u64, nested: bool) {
-        let totals = Totals { calls: 1, nanoseconds, ..Totals::default() };
+    pub(super) fn add(&mut self, rank: Rank, name: &str, totals: Totals) {
         self.add_to_call(name, totals);
-        let nanoseconds = if nested { 0 } else { nanoseconds };
-        self.ranks.entry(rank).or_default().add(Totals { nanoseconds, ..totals });
+        self.ranks.entry(rank).or_default().add(totals);
+    }
+
+    /// The time of a `nested` call is already in its rank's outer call.
+    pub(super) fn add_time(&mut self, rank: Rank, name: &str, nanoseconds: u64, nested: bool) {
+        let totals = Totals { nanoseconds, ..Totals::default() };
+        if nested { self.add_to_call(name, totals) } else { self.add(rank, name, totals) }
     }
 
     pub(super) fn add_bytes(&mut self, rank: Rank, name: &str, sent: u64, received: u64) {
-        let totals = Totals { bytes_sent: sent, bytes_received: received, ..Totals::default() };
-        self.add_to_call(name, totals);
-        self.ranks.entry(rank).or_default().add(totals);
+        self.add(
+            rank,
+            name,
+            Totals { bytes_sent: sent, bytes_received: received, ..Totals::default() },
+        );
     }
 
     fn add_to_call(&mut self, name: &str, totals: Totals) {

@@ -48,8 +48,9 @@ impl Symbols {
         Self { component, module, dwarf, resolved: FxHashMap::default() }
     }
 
-    pub fn has_line_tables(&self) -> bool {
-        self.module.custom_sections.contains_key(".debug_line")
+    /// A standalone program cannot read its own bytes, so it has no code here, and lacks nothing.
+    pub fn lacks_line_tables(&self) -> bool {
+        !self.module.code.is_empty() && !self.module.custom_sections.contains_key(".debug_line")
     }
 
     /// The functions at an offset into the core module, innermost first.

@@ -131,7 +131,7 @@ impl Verdict {
         }
         let has_lines = |report: &Report| report.labels.iter().any(|one| one.location.is_some());
         let placed = reports.last_mut().filter(|last| !last.labels.is_empty() && !has_lines(last));
-        if let Some(last) = placed.filter(|_| !places.have_line_tables()) {
+        if let Some(last) = placed.filter(|_| places.lack_line_tables()) {
             last.help.push("for source lines, build the program without -g0, -s or --strip".into());
         }
         (self.exit_code.or(own_code).or(found_code).unwrap_or(0), reports)

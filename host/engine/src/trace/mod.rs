@@ -142,8 +142,7 @@ impl Trace {
         self.push(time, Event::Attribute { rank, event: Box::new(event), line, time });
     }
 
-    /// Adds a transfer to the traffic table.
-    pub fn count(&mut self, source: Rank, destination: Rank, bytes: u64) {
+    fn count(&mut self, source: Rank, destination: Rank, bytes: u64) {
         let pair = (source, destination);
         if self.traffic.len() < PAIR_LIMIT || self.traffic.contains_key(&pair) {
             let totals = self.traffic.entry(pair).or_default();
