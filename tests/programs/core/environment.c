@@ -209,6 +209,16 @@ static void handlers(void) {
     OK(MPI_Errhandler_free(&for_file));
 }
 
+static void forgive(MPI_Comm *comm, int *code, ...) { *code = MPI_SUCCESS; }
+
+static void handler_changes_the_code(void) {
+    MPI_Errhandler handler;
+    OK(MPI_Comm_create_errhandler(forgive, &handler));
+    OK(MPI_Comm_set_errhandler(WORLD, handler));
+    OK(MPI_Errhandler_free(&handler));
+    OK(MPI_Comm_size(WORLD, NULL));
+}
+
 static void handlers_of_mpi_1(void) {
     MPI_Errhandler handler, seen;
     OK(MPI_Errhandler_create(note_comm, &handler));
@@ -280,6 +290,7 @@ int main(int argc, char **argv) {
     memory();
     error_codes();
     handlers();
+    handler_changes_the_code();
     handlers_of_mpi_1();
     binary_interface();
     unsupported();

@@ -119,6 +119,20 @@ static void every_receive(void) {
     OK(MPI_Type_free(&alternate));
 }
 
+// Pending receives whose buffers interleave do not overlap.
+static void interleaved_receives(void) {
+    int in[4], out[2] = {rank, 9};
+    MPI_Datatype alternate;
+    MPI_Request requests[2];
+    OK(MPI_Type_vector(2, 1, 2, MPI_INT, &alternate));
+    OK(MPI_Type_commit(&alternate));
+    for (int i = 0; i < 2; i++) OK(MPI_Irecv(in + i, 1, alternate, left, 0, WORLD, &requests[i]));
+    for (int i = 0; i < 2; i++) OK(MPI_Send(out, 2, MPI_INT, right, 0, WORLD));
+    OK(MPI_Waitall(2, requests, MPI_STATUSES_IGNORE));
+    CHECK(in[0] == left && in[1] == left && in[2] == 9 && in[3] == 9);
+    OK(MPI_Type_free(&alternate));
+}
+
 static void every_exchange(int length) {
     int *out = malloc(length * sizeof *out), *in = malloc(length * sizeof *in);
     for (int way = 0; way < 8; way++) {
@@ -297,6 +311,7 @@ int main(void) {
     right = (rank + 1) % size;
     every_send();
     every_receive();
+    interleaved_receives();
     every_exchange(1);
     every_exchange(30000);
     probes();

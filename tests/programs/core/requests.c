@@ -142,8 +142,8 @@ static void cancelling(void) {
 }
 
 // A later message proves that a freed receive is complete, even one that needs unpacking.
-static void freeing_active_requests(void) {
-    static int data[3];
+static void freeing_active_requests(int by_broadcast) {
+    int data[3] = {0};
     MPI_Request request;
     MPI_Datatype ends;
     OK(MPI_Type_vector(2, 1, 2, MPI_INT, &ends));
@@ -157,7 +157,8 @@ static void freeing_active_requests(void) {
     OK(MPI_Request_free(&request));
     OK(MPI_Type_free(&ends));
     CHECK(request == MPI_REQUEST_NULL);
-    if (rank == 0) OK(MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD));
+    if (by_broadcast) OK(MPI_Bcast(&by_broadcast, 1, MPI_INT, 0, WORLD));
+    else if (rank == 0) OK(MPI_Send(NULL, 0, MPI_INT, 1, 0, WORLD));
     else OK(MPI_Recv(NULL, 0, MPI_INT, 0, 0, WORLD, IGNORE));
     CHECK(data[0] == 4 && data[2] == 6 && data[1] == (rank == 0 ? 5 : 0));
     OK(MPI_Barrier(WORLD));
@@ -238,7 +239,8 @@ int main(void) {
     families();
     error_in_status();
     cancelling();
-    freeing_active_requests();
+    freeing_active_requests(0);
+    freeing_active_requests(1);
     stale_handles();
     generalized();
     OK(MPI_Finalize());

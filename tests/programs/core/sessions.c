@@ -113,6 +113,7 @@ static int communicate(MPI_Session session) {
     OK(MPI_Group_from_session_pset(session, "mpi://WORLD", &all));
     FAILS(MPI_ERR_GROUP, MPI_Comm_create_from_group(MPI_GROUP_NULL, "all", MPI_INFO_NULL,
                                                     MPI_ERRORS_RETURN, &comm));
+    FAILS(MPI_ERR_ARG, MPI_Comm_create_from_group(all, "all", MPI_INFO_NULL, MPI_ERRORS_RETURN, NULL));
     OK(MPI_Comm_create_from_group(all, "all", MPI_INFO_NULL, MPI_ERRORS_RETURN, &comm));
     OK(MPI_Comm_rank(comm, &rank));
     OK(MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, comm));

@@ -62,6 +62,9 @@ pub fn framed(procedure: &Procedure, invocation: &str) -> String {
             };
             Some(format!("{kind:?}Handle({value}).target()"))
         }
+        Kind::Handle(Handle::Errhandler) if p.direction == Direction::In => {
+            Some(format!("ErrhandlerHandle(arguments[{position}] as u32).target()"))
+        }
         _ => None,
     });
     let owner = match owner {

@@ -84,6 +84,16 @@ impl ErrhandlerHandle {
         }
     }
 
+    /// Where errors go in a call that makes an object with this handler, and has no other object.
+    pub fn target(self) -> Option<Rc<Target>> {
+        let handler = self.get().ok()?;
+        let null = match &handler {
+            Errhandler::User(user) if user.kind == Kind::Session => MPI_SESSION_NULL,
+            _ => MPI_COMM_NULL,
+        };
+        Some(Rc::new(Target { handle: Cell::new(null), handler: RefCell::new(Some(handler)) }))
+    }
+
     /// Marks a handler that was just created as a Fortran subroutine.
     pub fn use_fortran(self) -> Result {
         if let Errhandler::User(handler) = self.get()? {
@@ -144,7 +154,7 @@ impl Target {
 
     /// Hands an error to the handler, and returns its code if the handler returns.
     pub fn handle_error(&self, error: Error) -> i32 {
-        let Details { code, mut finding, in_status, .. } = *error.0;
+        let Details { mut code, mut finding, in_status, .. } = *error.0;
         match self.handler() {
             Errhandler::Return => {}
             Errhandler::Fatal | Errhandler::Abort => {
@@ -153,13 +163,15 @@ impl Target {
                 finding.fail(None)
             }
             Errhandler::User(handler) => {
-                let (object, code) = (Cell::new(self.handle.get()), Cell::new(code));
-                let (object, code) = (address_of(&object), address_of(&code));
+                let cells = (Cell::new(self.handle.get()), Cell::new(code));
+                let (object, place) = (address_of(&cells.0), address_of(&cells.1));
                 let callback = handler.callback.get();
                 match callback.convention {
-                    Convention::Fortran => callback.call::<()>((object, code)),
-                    _ => callback.call::<()>((object, code, 0)),
+                    Convention::Fortran => callback.call::<()>((object, place)),
+                    _ => callback.call::<()>((object, place, 0)),
                 }
+                // The standard calls it "the error code to be returned", so a handler may change it.
+                code = cells.1.get();
             }
         }
         if in_status { MPI_ERR_IN_STATUS } else { code }

@@ -129,7 +129,7 @@ fn run_in_place<T>(mut future: Pin<&mut dyn Future<Output = T>>) -> T {
         };
         progress::wait_until(done, &|pending| pending.owner == FOREGROUND);
         if let Poll::Ready(output) = poll {
-            return output;
+            return progress::keep_up(output);
         }
     }
 }

@@ -126,17 +126,15 @@ pub(super) fn parentless(group: Rc<Group>, stringtag: u64, target: Rc<Target>) -
     )
 }
 
-/// Makes a communicator with `errhandler`, which also gets the errors of making it.
+/// Makes a communicator that has no parent to inherit its error handler from.
 pub(super) fn create_with_handler(
     (info, errhandler): (InfoHandle, ErrhandlerHandle),
     newcomm: Out<CommHandle>,
     create: impl FnOnce(Rc<Target>) -> Result<Option<Rc<Comm>>>,
 ) -> Result {
     let target = Target::with_handler(CommHandle::NULL, errhandler.get_for(Kind::Comm)?);
-    let delivered = info.get().and_then(|hints| {
-        deliver(create(target.clone())?.inspect(|comm| hints::apply(comm, &hints)), newcomm)
-    });
-    delivered.map_err(|error| error.on(&target))
+    let hints = info.get()?;
+    deliver(create(target)?.inspect(|comm| hints::apply(comm, &hints)), newcomm)
 }
 
 pub fn comm_create_from_group(

@@ -112,6 +112,19 @@ impl Receiving {
         Receiving { operation: Operation::done(), packed, data, claim, site: 0, from_nobody: true }
     }
 
+    /// A message that ends inside an element was sent as another datatype. Into a contiguous buffer
+    /// that is allowed, as it is elsewhere, since programs rely on it to move raw bytes.
+    fn check_whole_elements(&self, bytes: i64) -> Result {
+        let whole = self.data.contiguous().is_some()
+            || self.data.datatype().elements_in(bytes as u64).is_some();
+        ensure!(
+            whole,
+            MPI_ERR_TYPE,
+            "datatype mismatch: a message of {bytes} bytes ends inside an element"
+        );
+        Ok(())
+    }
+
     pub fn release_claim(&self) {
         self.claim.take();
     }
@@ -154,7 +167,8 @@ impl Activity for Receiving {
         if let Some(packed) = self.packed.take().filter(|_| completion.outcome == Outcome::Done) {
             self.data.unpack(packed.span().slice(0, completion.length));
         }
-        conclude(completion, self.data.len(), self.site)
+        let (status, result) = conclude(completion, self.data.len(), self.site);
+        (status, result.and_then(|()| self.check_whole_elements(status.bytes)))
     }
 
     fn awaits(&self, pending: Pending) -> bool {

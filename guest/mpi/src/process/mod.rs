@@ -31,6 +31,7 @@ fn end_use() {
     if USERS.get() == 0 {
         if findings::checking() {
             handle::report_leaks();
+            crate::caching::report_leaks();
         }
         call::set_active(false);
     }

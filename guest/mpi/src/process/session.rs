@@ -41,20 +41,14 @@ pub fn session_init(
     session: Out<SessionHandle>,
 ) -> Result {
     let target = Target::with_handler(SessionHandle::NULL, errhandler.get_for(Kind::Session)?);
-    let open = || {
-        let thread_level = match info.get()?.get("thread_level") {
-            Some(b"MPI_THREAD_SINGLE") => "MPI_THREAD_SINGLE",
-            None
-            | Some(b"MPI_THREAD_FUNNELED" | b"MPI_THREAD_SERIALIZED" | b"MPI_THREAD_MULTIPLE") => {
-                "MPI_THREAD_FUNNELED"
-            }
-            Some(other) => {
-                return Err(error!(MPI_ERR_ARG, "{} is not a thread level", quoted(other)));
-            }
-        };
-        SESSIONS.insert(Rc::new(Session { target: target.clone(), thread_level }))
+    let thread_level = match info.get()?.get("thread_level") {
+        Some(b"MPI_THREAD_SINGLE") => "MPI_THREAD_SINGLE",
+        None | Some(b"MPI_THREAD_FUNNELED" | b"MPI_THREAD_SERIALIZED" | b"MPI_THREAD_MULTIPLE") => {
+            "MPI_THREAD_FUNNELED"
+        }
+        Some(other) => return Err(error!(MPI_ERR_ARG, "{} is not a thread level", quoted(other))),
     };
-    let handle = open().map_err(|error| error.on(&target))?;
+    let handle = SESSIONS.insert(Rc::new(Session { target: target.clone(), thread_level }))?;
     target.handle.set(handle.0);
     session.set(handle);
     super::begin_use();
