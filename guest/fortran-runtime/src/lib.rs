@@ -9,6 +9,8 @@
 #![no_std]
 // Every exported function carries flang's name for it, and needs `#[unsafe(no_mangle)]`.
 #![allow(non_snake_case, unsafe_code)]
+// `Ok(step)` is how a branch reads whose last step cannot fail.
+#![allow(clippy::unit_arg)]
 
 extern crate alloc;
 

@@ -69,6 +69,15 @@ extern "C" fn _FortranAAbort() {
     core::arch::wasm32::unreachable()
 }
 
+/// The toolchain calls this for the loops that flang counts in 32 bits whatever their variable.
+#[unsafe(no_mangle)]
+extern "C" fn _FortranACheckLoopBound(bound: i64) {
+    if i32::try_from(bound).is_err() {
+        let loops = "an implied DO or a DO CONCURRENT";
+        fail(Source::UNKNOWN, format_args!("{bound} is too large for the bound of {loops}"));
+    }
+}
+
 #[unsafe(no_mangle)]
 extern "C" fn _FortranAReportFatalUserError(message: Address, file: Address, line: i32) {
     fail(Source(file, line), format_args!("{}", String::from_utf8_lossy(message.c_string())))

@@ -15,6 +15,7 @@ macro_rules! regex {
 
 mod arguments;
 pub mod common;
+pub mod fir;
 mod layout;
 mod library;
 mod refusal;

@@ -1,7 +1,7 @@
 //! Each rewrite, on the smallest IR that needs it.
 
 use wasmpi_retarget::common::largest_definitions;
-use wasmpi_retarget::{Libraries, MpiProcedure, retarget};
+use wasmpi_retarget::{Libraries, MpiProcedure, fir, retarget};
 
 fn libraries() -> Libraries {
     let procedure = |arguments: &str, strings| MpiProcedure {
@@ -61,6 +61,20 @@ fn line_tables_name_the_source_and_not_a_temporary_file() {
     let files = "!1 = !DIFile(filename: \"a.fir\", directory: \"/tmp\")\n\
                  !2 = !DIFile(filename: \"a.f\", directory: \"/src\")";
     becomes(files, &["!1 = !DIFile(filename: \"a.f\", directory: \"/src\")"]);
+}
+
+#[test]
+fn loops_that_would_count_in_32_bits_are_found_and_checked() {
+    let looping = |variable: &str| {
+        format!(
+            "%2 = \"fir.convert\"(%1) : (i64) -> index loc(#loc1)\n\
+             %3 = \"fir.do_loop\"(%0, %2) ({{\n ^bb0(%arg1: index loc(\"a.f\":1:1){variable}):\n}})"
+        )
+    };
+    assert!(fir::has_wide_loop(&looping(", %arg2: i64")));
+    assert!(!fir::has_wide_loop(&looping(", %arg2: i32")));
+    assert!(fir::repair(&looping("")).contains("(%1) <{callee = @_FortranACheckLoopBound}>"));
+    assert!(!fir::repair(&looping("").replace("%0, %2", "%0, %20")).contains("Check"));
 }
 
 #[test]

@@ -45,6 +45,7 @@ C     What differs between flang's x86 code and wasm32, in fixed form.
       CALL THRICE(ADD)
       PRINT *, TOTAL
       CALL LARGE(3000000)
+      CALL STRIDE(9000000000_8)
       CALL CHOOSE(*10)
       PRINT *, 'NOT CHOSEN'
    10 STOP 3

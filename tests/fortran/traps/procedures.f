@@ -53,6 +53,14 @@ C     Either array is larger than the stack.
       B = 2
       END
 
+C     The bounds of this loop do not fit in 32 bits.
+      SUBROUTINE STRIDE(N)
+      INTEGER*8 N, I
+      DO I = 1, N, N / 3
+        PRINT *, I
+      END DO
+      END
+
       SUBROUTINE CHOOSE(*)
       RETURN 1
       END

@@ -109,7 +109,7 @@ fn running_a_source_follows_its_includes_and_leaves_no_files() {
 #[test]
 fn reports_name_fortran_lines() {
     let program = "use mpi
-        character(1) :: fault
+        character(1) :: fault; integer(8) :: i
         real(8), allocatable :: a(:)
         call MPI_Init(ierror)
         call MPI_Comm_rank(MPI_COMM_WORLD, me, ierror)
@@ -119,6 +119,7 @@ fn reports_name_fortran_lines() {
         if (fault == 'e') call MPI_Send(x, 1, MPI_REAL, 7, 0, MPI_COMM_WORLD, ierror)
         if (fault == 'r') read (fault, *) x
         if (fault == 'm') allocate (a(2_8**29 + me))
+        if (fault == 'l') print *, (i, i = 1, 2_8**32 + me)
         end";
     let folder = folder_with(&[("wrong.f90", program)]);
     for (fault, words, line) in [
@@ -132,6 +133,8 @@ fn reports_name_fortran_lines() {
             found.stderr.contains(words) && found.stderr.contains(&format!("wrong.f90:{line}"));
         assert!(found.code != 0 && found.stdout.contains("before") && names_it, "{found:?}");
     }
+    let found = run(folder.path(), &["-n", "1", "wrong.f90", "l"]);
+    assert!(found.stderr.contains("too large for the bound of an implied DO"), "{found:?}");
 }
 
 #[test]

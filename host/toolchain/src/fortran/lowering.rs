@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
+use wasmpi_retarget::fir;
 
 use super::flang::Flang;
 use super::text;
@@ -29,10 +30,8 @@ const TO_LLVM: &[&[&str]] = &[
     &["-mmlir", "-fdynamic-heap-array", "-mmlir", "-fstack-array-size=8192"],
 ];
 
-/// flang gives the last extent of `a(*)` 64 bits on any target, and then fails on a 32-bit one.
-/// The constant that the operation stands for does not have this fault.
-const ASSUMED_SIZE: (&str, &str) =
-    (r#"= "fir.assumed_size_extent"()"#, r#"= "arith.constant"() <{value = -1 : index}>"#);
+/// For a second attempt, whose warnings would repeat those of the first.
+const COUNT_IN_VARIABLES: &[&str] = &["-mmlir", "-no-structured-fir", "-w"];
 
 /// Compiles `source` with the user's `flags` into the file `output`.
 pub fn to_llvm(
@@ -47,8 +46,11 @@ pub fn to_llvm(
         let own = Vec::from_iter(own.concat().into_iter().map(String::from));
         flang.run(&[&own, flags, &files].concat(), session)
     };
-    let fir = output.with_extension("fir");
-    run(TO_FIR, source, &fir)?;
-    fs::write(&fir, fs::read_to_string(&fir)?.replace(ASSUMED_SIZE.0, ASSUMED_SIZE.1))?;
-    run(TO_LLVM, &text(&fir), output)
+    let between = output.with_extension("fir");
+    run(TO_FIR, source, &between)?;
+    if fir::has_wide_loop(&fs::read_to_string(&between)?) {
+        run(&[TO_FIR, &[COUNT_IN_VARIABLES]].concat(), source, &between)?;
+    }
+    fs::write(&between, fir::repair(&fs::read_to_string(&between)?))?;
+    run(TO_LLVM, &text(&between), output)
 }
