@@ -45,15 +45,15 @@ const ADVICE: [(&[&str], &str); 4] = [
 ];
 
 pub fn trap(places: &mut Places, rank: Rank, trap: &Trap, stack: &[u32]) -> Report {
-    let frames = places.frames(rank, stack);
+    let mut frames = places.frames(rank, stack);
     let mut report = match trap {
-        Trap::StackOverflow => stack_overflow(rank, &frames),
+        Trap::StackOverflow => stack_overflow(rank, &mut frames),
         // To a host, an overflow of the C stack is an access out of bounds like any other.
         Trap::Other { message, .. }
             if OUT_OF_BOUNDS.iter().any(|words| message.contains(words))
                 && (stack.len() >= RUNAWAY_DEPTH || places.overflows(rank, stack)) =>
         {
-            stack_overflow(rank, &frames)
+            stack_overflow(rank, &mut frames)
         }
         Trap::Other { message, memory_limit } => {
             let mut report = other_trap(rank, message, &frames);
@@ -77,18 +77,20 @@ fn label(rank: Rank, frame: Option<&Frame>, text: &str) -> Label {
     Label::at(rank, frame.map(|frame| frame.location.as_slice()).unwrap_or_default(), text)
 }
 
-fn stack_overflow(rank: Rank, frames: &[Frame]) -> Report {
-    let mut own = frames.iter().filter(|frame| frame.location.is_some());
+fn stack_overflow(rank: Rank, frames: &mut Vec<Frame>) -> Report {
     let report = Report::error("stack-overflow", "stack overflow");
-    // The innermost frame is wherever the stack happened to end. The cause is the call that repeats.
-    match own.clone().rev().max_by_key(|frame| frame.repeats).filter(|frame| frame.repeats > 1) {
-        Some(call) => report
-            .label(label(rank, Some(call), "recurses here until the stack is used up"))
-            .help("check that the recursion reaches its base case"),
-        None => report
-            .label(label(rank, own.next(), "runs out of stack here"))
-            .help("a large local array belongs on the heap: allocate it, or make it static"),
-    }
+    let Some(first_repeated) = frames.iter().position(|frame| frame.repeats > 1) else {
+        let own = frames.iter().find(|frame| frame.location.is_some());
+        return report
+            .label(label(rank, own, "runs out of stack here"))
+            .help("a large local array belongs on the heap: allocate it, or make it static");
+    };
+    // The innermost frames are wherever the stack happened to end. The cause is the call that repeats.
+    frames.drain(..first_repeated);
+    let call = frames.iter().rev().max_by_key(|frame| (frame.location.is_some(), frame.repeats));
+    report
+        .label(label(rank, call, "recurses here until the stack is used up"))
+        .help("check that the recursion reaches its base case")
 }
 
 fn other_trap(rank: Rank, message: &str, frames: &[Frame]) -> Report {

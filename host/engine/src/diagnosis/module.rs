@@ -67,6 +67,11 @@ impl Module {
         Ok(module)
     }
 
+    /// The body of the function with this index, unless it is imported.
+    pub fn body(&self, index: u32) -> Option<&Range<usize>> {
+        self.bodies.get(index.checked_sub(self.imported_functions)? as usize)
+    }
+
     /// The index and the body of the function at a position.
     pub fn function_at(&self, position: usize) -> Option<(u32, Range<usize>)> {
         let index = self.bodies.partition_point(|body| body.end <= position);

@@ -105,6 +105,8 @@ impl Observer {
         }
         let Some((visit, start)) = activity.calls.pop() else { return };
         activity.last = Some(visit.clone());
+        // What the call gave and did not use must not be taken for the next call's.
+        (activity.signature, activity.terms) = (None, Vec::new());
         let nested = !activity.calls.is_empty();
         if let Some(stats) = &mut state.stats {
             stats.add_time(rank, &visit.call.name, now.saturating_sub(start), nested);

@@ -48,9 +48,13 @@ impl Symbols {
         Self { component, module, dwarf, resolved: FxHashMap::default() }
     }
 
-    /// A standalone program cannot read its own bytes, so it has no code here, and lacks nothing.
+    /// Judged by `main`, since libraries may bring line tables of their own. A standalone program
+    /// cannot read its own bytes, so it has no code here, and lacks nothing.
     pub fn lacks_line_tables(&self) -> bool {
-        !self.module.code.is_empty() && !self.module.custom_sections.contains_key(".debug_line")
+        let mains = self.module.names.iter().filter(|(_, name)| plain_name(name) == "main");
+        let bodies = mains.filter_map(|(&index, _)| self.module.body(index));
+        let mut symbols = bodies.flat_map(|body| self.look_up(body.end - 1));
+        !self.module.code.is_empty() && !symbols.any(|symbol| matches!(symbol, Symbol::User(_)))
     }
 
     /// The functions at an offset into the core module, innermost first.
