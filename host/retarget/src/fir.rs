@@ -47,3 +47,12 @@ pub fn repair(fir: &str) -> String {
     }
     repaired
 }
+
+/// LLVM IR that was made from a `.fir` file names that file in its line tables. Returns it with
+/// `source`, compiled in `folder`, in that place.
+pub fn name_source(ir: &str, source: &str, folder: &str) -> String {
+    let [source, folder] = [source, folder]
+        .map(|name| String::from_iter(name.bytes().map(|byte| format!("\\{byte:02X}"))));
+    let file = format!("!DIFile(filename: \"{source}\", directory: \"{folder}\")");
+    regex!(r#"!DIFile\(filename: "[^"]*\.fir", directory: "[^"]*"\)"#).replace(ir, file).into()
+}

@@ -40,20 +40,7 @@ fn rename_main(lines: &mut [String]) {
     }
 }
 
-/// IR that was made from a file of flang's own IR names that file as its source. The first file
-/// that it names besides takes its place.
-fn name_the_source(lines: &mut [String]) {
-    let mut files = lines.iter_mut().filter(|line| regex!(r"^!\d+ = !DIFile\(").is_match(line));
-    if let (Some(unit), Some(source)) = (files.next(), files.next())
-        && let (Some(start), Some((_, description))) = (unit.find('('), source.split_once('('))
-        && unit.contains(".fir\", directory")
-    {
-        unit.replace_range(start + 1.., description);
-    }
-}
-
 pub fn replace(lines: &mut [String]) {
-    name_the_source(lines);
     rename_main(lines);
     for line in lines {
         if line.starts_with("target datalayout") {

@@ -147,7 +147,8 @@ fn what_cannot_work_is_refused_by_name() {
     let cases: &[(&str, &str, &str)] = &[
         ("use mpi_f08\nend", "", "mpi_f08 module is not supported"),
         (trampoline, "", "a.f90:2: error: passing on the internal procedure `inner`"),
-        ("real(16) q\nread *, x\nq = x\nend", "", "a.f90:3: error: REAL or COMPLEX of a kind"),
+        ("real(16) q\nend", "", "REAL(KIND=16) is not an enabled type"),
+        ("real(2) h\nread *, x\nh = x\nend", "", "a.f90:3: error: REAL or COMPLEX of a kind"),
         ("character(3, 4) s\nprint *, trim(s)\nend", "", "a.f90:2: error: CHARACTER of a kind"),
         ("call execute_command_line('ls')\nend", "", "a.f90:1: error: running a command"),
         ("use ieee_exceptions\nlogical l\ncall ieee_get_flag(ieee_overflow, l)\nend", "", "IEEE"),

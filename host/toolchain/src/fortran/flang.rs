@@ -78,13 +78,14 @@ impl Flang {
         } else {
             "LD_LIBRARY_PATH"
         };
+        const FRONT_END: [&str; 3] = ["-fc1", "-triple", wasmpi_retarget::SOURCE_TARGET];
         let inherited = env::var_os(SEARCH_PATH);
         let folders =
             [self.libraries.clone()].into_iter().chain(inherited.iter().flat_map(env::split_paths));
         let output = Command::new(&self.executable)
             .env(SEARCH_PATH, env::join_paths(folders)?)
             .current_dir(session.folder())
-            .args(["-fc1", "-triple", wasmpi_retarget::SOURCE_TARGET])
+            .args(if args.iter().any(|arg| arg == "--version") { &[][..] } else { &FRONT_END })
             .args(session.wants_colour().then_some("-fcolor-diagnostics"))
             .args(args)
             .stdout(if session.is_capturing() { Stdio::piped() } else { Stdio::inherit() })

@@ -33,14 +33,14 @@ const TO_LLVM: &[&[&str]] = &[
 /// For a second attempt, whose warnings would repeat those of the first.
 const COUNT_IN_VARIABLES: &[&str] = &["-mmlir", "-no-structured-fir", "-w"];
 
-/// Compiles `source` with the user's `flags` into the file `output`.
+/// Compiles `source` with the user's `flags` into the file `output`, and returns the IR.
 pub fn to_llvm(
     flang: &Flang,
     source: &str,
     flags: &[String],
     output: &Path,
     session: &mut Session,
-) -> Result<()> {
+) -> Result<String> {
     let mut run = |own: &[&[&str]], input: &str, output: &Path| {
         let files = [input.into(), "-o".into(), text(output)];
         let own = Vec::from_iter(own.concat().into_iter().map(String::from));
@@ -52,5 +52,6 @@ pub fn to_llvm(
         run(&[TO_FIR, &[COUNT_IN_VARIABLES]].concat(), source, &between)?;
     }
     fs::write(&between, fir::repair(&fs::read_to_string(&between)?))?;
-    run(TO_LLVM, &text(&between), output)
+    run(TO_LLVM, &text(&between), output)?;
+    Ok(fir::name_source(&fs::read_to_string(output)?, source, &text(session.folder())))
 }

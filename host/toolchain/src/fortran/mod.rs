@@ -62,13 +62,14 @@ pub fn drive(toolchain: &Toolchain, args: &[String], session: &mut Session) -> R
         let folder = scratch.path().join(index.to_string());
         fs::create_dir(&folder)?;
         let ir = folder.join(Path::new(arg).with_extension("ll").file_name().unwrap_or_default());
-        lowering::to_llvm(&flang, arg, &options.flang, &ir, session)?;
-        let retargeted = retarget(&fs::read_to_string(&ir)?, &libraries);
+        let for_x86 = lowering::to_llvm(&flang, arg, &options.flang, &ir, session)?;
+        let retargeted = retarget(&for_x86, &libraries);
         fs::write(&ir, retargeted.map_err(|refusal| refuse(arg, &refusal, session))?)?;
         *arg = text(&ir);
     }
     args.push("-Wno-unused-command-line-argument".into());
-    if options.goal == Goal::Objects {
+    // With no input there is nothing to link, and the C compiler says so.
+    if options.goal == Goal::Objects || args.iter().all(|arg| arg.starts_with('-')) {
         return toolchain.compile(Language::C, &args, session);
     }
     args.extend(library.link_flags());

@@ -85,7 +85,6 @@ fn spelling_for_flang(arg: &str) -> &str {
         "-O" | "-Os" | "-Oz" | "-Og" => "-O1",
         "-Ofast" | "-O4" | "-O5" => "-O3",
         "-g" => "-debug-info-kind=standalone",
-        "--version" => "-version",
         _ => arg,
     }
 }
@@ -126,7 +125,7 @@ impl Options {
             self.flang.push(arg.into());
         } else if among(&["-E", "-fsyntax-only", "--version"]) {
             self.goal = Goal::FlangAlone;
-            self.requests.push(spelling_for_flang(arg).into());
+            self.requests.push(arg.into());
         } else if FOR_FLANG.iter().copied().any(among) {
             self.flang.push(arg.into());
         } else if among(CHECKS) {
