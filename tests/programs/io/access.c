@@ -3,9 +3,7 @@
 #include <mpi.h>
 #include <stdlib.h>
 
-#include "../check.h"
-
-#define OK(call) CHECK((call) == MPI_SUCCESS)
+#include "../core/expect.h"
 
 enum { RANKS = 3, BLOCK = 2 };
 

@@ -3,20 +3,11 @@
 #include <mpi.h>
 #include <string.h>
 
-#include "../check.h"
+#include "../core/expect.h"
 
-#define OK(call) CHECK((call) == MPI_SUCCESS)
-#define FAILS(class, call) CHECK(class_of(call) == (class))
 #define NAME "io files \xc3\xa9.tmp"
 
 static int rank;
-
-static int class_of(int code)
-{
-    int class;
-    MPI_Error_class(code, &class);
-    return class;
-}
 
 static int try_open(const char *name, int mode, MPI_File *file)
 {
@@ -299,6 +290,7 @@ static void note(MPI_File *file, int *code, ...)
 {
     noted_file = *file;
     noted_class = class_of(*code);
+    if (noted_class == MPI_ERR_ARG) *code = MPI_SUCCESS;
 }
 
 static void files_inherit_the_null_files_handler(void)
@@ -310,12 +302,13 @@ static void files_inherit_the_null_files_handler(void)
     OK(MPI_File_create_errhandler(note, &handler));
     OK(MPI_File_set_errhandler(MPI_FILE_NULL, handler));
     MPI_Errhandler_free(&handler);
-    try_open(NAME, MPI_MODE_RDONLY, &file);
+    FAILS(MPI_ERR_NO_SUCH_FILE, try_open(NAME, MPI_MODE_RDONLY, &file));
     CHECK(noted_file == MPI_FILE_NULL && noted_class == MPI_ERR_NO_SUCH_FILE);
 
     file = scratch();
     MPI_File_set_errhandler(MPI_FILE_NULL, MPI_ERRORS_RETURN);
-    MPI_File_seek(file, -1, MPI_SEEK_SET);
+    /* The call returns the code as the handler leaves it. */
+    OK(MPI_File_seek(file, -1, MPI_SEEK_SET));
     CHECK(noted_file == file && noted_class == MPI_ERR_ARG);
     OK(MPI_File_call_errhandler(file, MPI_ERR_QUOTA));
     CHECK(noted_class == MPI_ERR_QUOTA);

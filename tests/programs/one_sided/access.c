@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "../check.h"
-
-#define OK(call) CHECK((call) == MPI_SUCCESS)
+#include "../core/expect.h"
 
 enum { RANKS = 4, CELLS = 16 };
 

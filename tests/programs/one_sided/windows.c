@@ -3,22 +3,12 @@
 #include <mpi.h>
 #include <string.h>
 
-#include "../check.h"
-
-#define OK(call) CHECK((call) == MPI_SUCCESS)
-#define FAILS(class, call) CHECK(class_of(call) == (class))
+#include "../core/expect.h"
 
 enum { RANKS = 3, CELLS = 4 };
 
 static int rank, left, right;
 static int cells[CELLS];
-
-static int class_of(int code)
-{
-    int class;
-    MPI_Error_class(code, &class);
-    return class;
-}
 
 static MPI_Win lenient_window(void)
 {
@@ -106,6 +96,25 @@ static void dynamic_window_follows_attach_and_detach(void)
     int fence = MPI_Win_fence(0, win);
     FAILS(MPI_ERR_RMA_RANGE, put ? put : fence);
     CHECK(cells[2] == left);
+    MPI_Win_free(&win);
+}
+
+static void access_may_span_adjoining_regions(void)
+{
+    MPI_Win win;
+    MPI_Aint address;
+    int values[CELLS] = {1, 2, 3, 4};
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_SELF, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    for (int i = 0; i < CELLS; i++) OK(MPI_Win_attach(win, &cells[i], sizeof(int)));
+    MPI_Get_address(cells, &address);
+    MPI_Win_lock_all(0, win);
+    OK(MPI_Put(values, CELLS, MPI_INT, 0, address, CELLS, MPI_INT, win));
+    MPI_Win_flush(0, win);
+    CHECK(memcmp(cells, values, sizeof cells) == 0);
+    MPI_Win_detach(win, &cells[2]);
+    FAILS(MPI_ERR_RMA_RANGE, MPI_Put(values, CELLS, MPI_INT, 0, address, CELLS, MPI_INT, win));
+    MPI_Win_unlock_all(win);
     MPI_Win_free(&win);
 }
 
@@ -277,6 +286,7 @@ int main(int argc, char **argv)
     flavours_describe_themselves();
     only_a_ranks_own_memory_is_shared();
     dynamic_window_follows_attach_and_detach();
+    access_may_span_adjoining_regions();
     hints_and_names();
     handler_gets_the_window_and_the_code();
     bad_arguments();

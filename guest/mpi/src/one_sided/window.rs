@@ -8,6 +8,7 @@ use super::epoch::Epochs;
 use super::port::{self, Port};
 use super::transfer::InFlight;
 use crate::caching;
+use crate::edge::memory::with_capacity;
 use crate::info::{Info, MEMORY_KINDS};
 use crate::prelude::*;
 
@@ -48,8 +49,8 @@ struct Part {
     base: u32,
     size: Cell<i32>,
     unit: Cell<i32>,
-    /// The memory, if MPI allocated it.
-    allocation: Scratch,
+    /// The memory, if MPI allocated it. It is only reserved, so its pages stay untouched until used.
+    allocation: Vec<u8>,
 }
 
 static WINDOWS: Table<WinHandle, Rc<Window>> = Table::new();
@@ -81,7 +82,7 @@ impl Part {
             base,
             size: size.into(),
             unit: unit.into(),
-            allocation: Scratch::default(),
+            allocation: Vec::new(),
         })
     }
 
@@ -90,8 +91,8 @@ impl Part {
         let mut part = Part::new(flavor, 0, size, unit)?;
         if length > 0 {
             let alignment = info.get()?.alignment();
-            part.allocation = Scratch::new(length + (alignment - 1))?;
-            part.base = part.allocation.span().address().next_multiple_of(alignment);
+            part.allocation = with_capacity((length + (alignment - 1)) as usize)?;
+            part.base = Span::of(&part.allocation).address().next_multiple_of(alignment);
         }
         Ok(part)
     }
