@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 use super::Datatype;
-use super::layout::Strip;
+use super::copier::Copier;
 use crate::prelude::*;
 
 /// Instances of a committed datatype that lie within the rank's memory.
@@ -155,26 +155,9 @@ impl Data {
 
     #[inline(never)]
     fn transfer(&self, packed: Span, packing: bool) {
-        let mut next = packed.address();
-        self.datatype.strips(0..self.length.min(packed.len()).into(), &mut |strip| {
-            let Strip { offset, length, count, stride } = strip;
-            let (length, count) = (length as u32, count as u32);
-            let spread =
-                Cursor { address: self.origin.wrapping_add(offset as u32), step: stride as u32 };
-            let tight = Cursor { address: next, step: length };
-            let (from, to) = if packing { (spread, tight) } else { (tight, spread) };
-            // A copy of constant length is a load and a store. Any other calls into the host.
-            match length {
-                1 => copy_blocks(from, to, 1, count),
-                4 => copy_blocks(from, to, 4, count),
-                8 => copy_blocks(from, to, 8, count),
-                12 => copy_blocks(from, to, 12, count),
-                16 => copy_blocks(from, to, 16, count),
-                24 => copy_blocks(from, to, 24, count),
-                _ => copy_blocks(from, to, length, count),
-            }
-            next = next.wrapping_add(length * count);
-        });
+        let mut copier = Copier { origin: self.origin, packed: packed.address(), packing };
+        let length = self.length.min(packed.len());
+        self.datatype.patterns(0..length.into(), &mut |pattern| copier.copy(pattern));
     }
 
     /// Visits the runs of bytes that hold the data, in packed order.
@@ -193,24 +176,5 @@ impl Data {
         let named =
             runs.map(|(basic, count)| diagnostics::Run { datatype: basic.name().into(), count });
         (named.collect(), repeats)
-    }
-}
-
-/// Addresses that lie `step` apart.
-#[derive(Clone, Copy)]
-struct Cursor {
-    address: u32,
-    step: u32,
-}
-
-#[inline(always)]
-fn copy_blocks(mut from: Cursor, mut to: Cursor, length: u32, count: u32) {
-    for _ in 0..count {
-        if let Some((from, to)) = Span::new(from.address, length).zip(Span::new(to.address, length))
-        {
-            to.copy_from(from);
-        }
-        from.address = from.address.wrapping_add(from.step);
-        to.address = to.address.wrapping_add(to.step);
     }
 }

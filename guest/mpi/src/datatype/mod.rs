@@ -4,11 +4,12 @@
 //! |---|---|
 //! | `basic`, `layout` | The predefined datatypes, and where any datatype's bytes lie |
 //! | `recipe`, `object` | How a datatype was built, and how long it lives |
-//! | `data` | A buffer, a count and a datatype, as the other chapters move them |
+//! | `data`, `copier` | A buffer, a count and a datatype, as the other chapters move them |
 //! | `constructors`, `queries`, `packing`, `removed` | The procedures |
 
 mod basic;
 mod constructors;
+mod copier;
 mod data;
 mod layout;
 mod object;

@@ -12,7 +12,7 @@ use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 pub use arrays::Axis;
-pub use walk::Strip;
+pub use walk::{Pattern, Piece};
 
 use super::basic::Basic;
 
@@ -38,7 +38,14 @@ pub struct Layout {
 enum Shape {
     Element,
     Repeat { stride: i64, child: Rc<Layout> },
-    List(Rc<Vec<Entry>>),
+    List(Rc<List>),
+}
+
+struct List {
+    entries: Vec<Entry>,
+    /// The same data with adjoining entries merged, if every entry is one run of bytes. Most lists
+    /// are so, and can be copied without descending into them.
+    pieces: Option<Vec<Piece>>,
 }
 
 /// Instances of a layout, one extent apart, from a displacement in bytes.
@@ -155,15 +162,21 @@ impl Layout {
     ) -> Result<Layout, TooLarge> {
         let mut layout = Layout::empty();
         let mut entries = Vec::with_capacity(blocks.size_hint().0);
+        let mut pieces = Some(Vec::new());
         for block in blocks {
             let Block { displacement, count, layout: child } = block?;
             let start = layout.size;
             layout.append(&child, displacement, count, child.extent())?;
             if layout.size > start {
+                pieces = pieces.filter(|_| child.is_dense(count));
+                if let Some(pieces) = &mut pieces {
+                    let offset = displacement + child.data.lower;
+                    Piece { offset, length: layout.size - start }.append_to(pieces);
+                }
                 entries.push(Entry { displacement, child, end: layout.size });
             }
         }
-        layout.shape = Shape::List(Rc::new(entries));
+        layout.shape = Shape::List(Rc::new(List { entries, pieces }));
         layout.settle();
         Ok(layout)
     }

@@ -56,7 +56,7 @@ impl Layout {
             Shape::Repeat { child, .. } if self.size > 0 => {
                 (Some((&**child, self.size / child.size)), &[][..])
             }
-            Shape::List(entries) => (None, &entries[..]),
+            Shape::List(list) => (None, &list.entries[..]),
             _ => (None, &[][..]),
         };
         let mut start = 0;
