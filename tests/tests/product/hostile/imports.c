@@ -84,6 +84,8 @@ int main(int argc, char **argv)
     for (int i = 0; i <= CALLS; i++) {
         CALL("wait", POLLING, (intptr_t)result);
         if (rank == 0) {
+            /* Chance alone would hardly ever give `receive-claimed` a message to receive. */
+            if (i == 0) CALL("probe", 0, 0, -1, -1, 1, 0, (intptr_t)result);
             attack();
             continue;
         }

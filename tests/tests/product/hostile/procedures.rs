@@ -1,5 +1,7 @@
 //! Calls every procedure of the table with wild handles, counts and pointers.
 
+use std::collections::BTreeSet;
+
 use wasmpi_runtime::Program;
 use wasmpi_table::{Direction, Handle, Kind, Parameter, Procedure, Shape, procedures};
 use wasmpi_tests::{text, transcript};
@@ -116,9 +118,19 @@ fn cases(procedure: &Procedure, random: &mut fastrand::Rng) -> Vec<Case> {
     cases
 }
 
-/// Runs the cases in as few jobs as their traps and deadlocks allow, and describes each fault.
-fn faults(program: &Program, name: &str, mut cases: &[Case], check: bool) -> Vec<String> {
-    let (folder, mut faults) = (tempfile::tempdir().unwrap(), Vec::new());
+/// What the cases have shown so far.
+#[derive(Default)]
+struct Tally {
+    faults: BTreeSet<String>,
+    succeeded: usize,
+    refused: usize,
+    /// Calls that trapped, deadlocked or raised a fatal error.
+    ended: usize,
+}
+
+/// Runs the cases in as few jobs as their traps and deadlocks allow.
+fn try_cases(program: &Program, name: &str, mut cases: &[Case], check: bool, tally: &mut Tally) {
+    let folder = tempfile::tempdir().unwrap();
     let describe = |case: &Case| format!("{name}({})", case.words.join(", "));
     while !cases.is_empty() {
         let arguments = [name.into()].into_iter().chain(cases.iter().map(|it| it.words.join(",")));
@@ -130,16 +142,19 @@ fn faults(program: &Program, name: &str, mut cases: &[Case], check: bool) -> Vec
         let codes: Vec<_> = stdout.lines().filter_map(|it| it.strip_prefix("returned ")).collect();
         let accepted =
             cases.iter().zip(&codes).filter(|(case, code)| case.must_fail && **code == "0");
-        faults.extend(accepted.map(|(case, _)| describe(case) + " succeeded"));
+        tally.faults.extend(accepted.map(|(case, _)| describe(case) + " succeeded"));
         let last = codes.len().min(cases.len() - 1);
         if went_wrong(&finished) {
             let said = transcript(&finished);
             let said: Vec<_> = said.lines().filter(|it| !it.starts_with("returned ")).collect();
-            faults.push(format!("up to {}:\n{}", describe(&cases[last]), said.join("\n")));
+            tally.faults.insert(format!("up to {}:\n{}", describe(&cases[last]), said.join("\n")));
         }
+        let succeeded = codes.iter().filter(|code| **code == "0").count();
+        tally.succeeded += succeeded;
+        tally.refused += codes.len() - succeeded;
+        tally.ended += usize::from(codes.len() < cases.len());
         cases = &cases[last + 1..];
     }
-    faults
 }
 
 #[test]
@@ -149,14 +164,17 @@ fn every_procedure_survives_wild_arguments() {
     let tame = run(&program, vec!["MPI_Barrier".into(), "Comm".into(), "-Comm".into()], |_| {});
     assert_eq!(text(&tame.stdout), "returned 0\nreturned 5\n", "{}", transcript(&tame));
 
-    let (mut random, mut found) = (fastrand::Rng::with_seed(1), Vec::new());
+    let (mut random, mut tally) = (fastrand::Rng::with_seed(1), Tally::default());
     for procedure in &procedures {
         let cases = cases(procedure, &mut random);
         for check in [false, true] {
-            found.extend(faults(&program, &procedure.name, &cases, check));
+            try_cases(&program, &procedure.name, &cases, check, &mut tally);
         }
     }
-    found.sort();
-    found.dedup();
-    assert!(found.is_empty(), "{} faults:\n{}", found.len(), found.join("\n"));
+    let Tally { faults, succeeded, refused, ended } = tally;
+    assert!(faults.is_empty(), "{}", Vec::from_iter(faults).join("\n"));
+    // Otherwise the tame arguments are wrong, and the wild ones never get as far as being used.
+    let counts = format!("{succeeded} calls succeeded, {refused} failed, {ended} ended their job");
+    assert!(succeeded > refused / 10 && ended < refused / 10, "{counts}");
+    println!("{counts}");
 }
