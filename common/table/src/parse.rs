@@ -32,6 +32,7 @@ fn row(chapter: &'static Chapter, entry: &'static str) -> Result<Procedure, Stri
         large: false,
         form: None,
         anytime: false,
+        shortcut: false,
         fortran: !name.ends_with("_c"),
         extension: false,
     };
@@ -45,6 +46,7 @@ fn row(chapter: &'static Chapter, entry: &'static str) -> Result<Procedure, Stri
             "unsupported" => procedure.implementation = None,
             "three-forms" => procedure.form = Some(Form::Blocking),
             "anytime" => procedure.anytime = true,
+            "shortcut" => procedure.shortcut = true,
             "c-only" => procedure.fortran = false,
             "extension" => procedure.extension = true,
             _ => return Err(format!("the unknown marker `{word}`")),

@@ -25,6 +25,8 @@ pub struct Procedure {
     pub form: Option<Form>,
     /// It may be called while MPI is not initialized.
     pub anytime: bool,
+    /// Its chapter can often answer it without a frame.
+    pub shortcut: bool,
     /// The standard gives it an `mpif.h` binding.
     pub fortran: bool,
     /// `mpi.h` has it although the standard ABI does not.

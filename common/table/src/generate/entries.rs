@@ -26,6 +26,18 @@ fn entry(procedure: &Procedure) -> String {
         Some(Kind::Double) => ("f64", invocation(procedure, convention)),
         Some(_) => ("i32", invocation(procedure, convention)),
     };
+    let body = match &procedure.implementation {
+        Some(function) if procedure.shortcut => {
+            let names = procedure.parameters.iter().map(|p| format!("r#{}", p.name));
+            let (names, parameters) = (Vec::from_iter(names).join(", "), parameters.join(", "));
+            format!(
+                "#[inline(never)] fn in_full({parameters}) -> i32 {{ {body} }}\n    \
+                 let done = call::is_plain() && wasmpi_mpi::{function}_shortcut({names});\n    \
+                 if done {{ MPI_SUCCESS }} else {{ in_full({names}) }}"
+            )
+        }
+        _ => body,
+    };
     format!(
         "#[unsafe(no_mangle)]\npub extern \"C\" fn P{}({}) -> {returns} {{\n    {body}\n}}\n",
         procedure.name,
@@ -75,7 +87,7 @@ pub fn framed(procedure: &Procedure, invocation: &str) -> String {
     format!(
         "static PROCEDURE: Procedure = Procedure {{ name: {:?}, layout: {:?}, fingerprint: {}, \
          anytime: {}, owner: |arguments| {owner} }};\n    \
-         call::run(&PROCEDURE, &[{}], || {invocation})",
+         call::run(&PROCEDURE, &[{}], #[inline(always)] || {invocation})",
         procedure.name,
         layout.trim_end(),
         fingerprint(procedure.plain_name()),

@@ -24,15 +24,18 @@ static ACTIVE: Global<Cell<bool>> = Global(Cell::new(false));
 #[inline(always)]
 pub fn run(procedure: &'static Procedure, arguments: &[i64], body: impl FnOnce() -> Result) -> i32 {
     let frame = Frame { procedure, arguments, site: Cell::new(0) };
-    frame.during(|| {
-        if !is_plain() {
-            begin(&frame);
-        }
-        match body() {
-            Ok(()) if is_plain() => MPI_SUCCESS,
-            result => end(&frame, result),
-        }
-    })
+    frame.during(
+        #[inline(always)]
+        || {
+            if !is_plain() {
+                begin(&frame);
+            }
+            match body() {
+                Ok(()) if is_plain() => MPI_SUCCESS,
+                result => end(&frame, result),
+            }
+        },
+    )
 }
 
 /// Whether a call has nothing to do but its work.

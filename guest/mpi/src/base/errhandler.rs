@@ -28,8 +28,7 @@ static HANDLERS: Table<ErrhandlerHandle, Weak<UserHandler>> = Table::new();
 
 impl Drop for UserHandler {
     fn drop(&mut self) {
-        // It is in the table from its creation until now.
-        let _ = HANDLERS.remove(self.handle);
+        HANDLERS.take(self.handle);
     }
 }
 

@@ -258,18 +258,24 @@ pub fn report_leaks() {
 
 /// The objects of one kind, for a `static`. Each kind has exactly one table, and what is left in it
 /// at the end is reported as a leak under `--check`.
-pub struct Table<H, T>(Global<(RefCell<Vec<Option<(u32, T)>>>, PhantomData<H>)>);
+pub struct Table<H, T> {
+    places: Global<RefCell<Vec<Place<T>>>>,
+    handle: PhantomData<H>,
+}
+
+/// An object with the handle that names it.
+type Place<T> = Option<(u32, T)>;
 
 impl<H: Handle, T> Table<H, T> {
     #[allow(clippy::new_without_default)]
     pub const fn new() -> Self {
-        Table(Global((RefCell::new(Vec::new()), PhantomData)))
+        Table { places: Global(RefCell::new(Vec::new())), handle: PhantomData }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn insert(&self, object: T) -> Result<H> {
         let handle = issue(H::KIND)?;
-        let mut places = self.0.0.0.borrow_mut();
+        let mut places = self.places.borrow_mut();
         match places.get_mut(index(handle)) {
             Some(place) => *place = Some((handle, object)),
             None => places.push(Some((handle, object))),
@@ -308,20 +314,23 @@ impl<H: Handle, T> Table<H, T> {
     /// As `update`, without the cost of an error if there is no object.
     #[inline(always)]
     pub fn visit<R>(&self, handle: H, change: impl FnOnce(&mut T) -> R) -> Option<R> {
-        match self.0.0.0.borrow_mut().get_mut(index(handle.raw())) {
+        match self.places.borrow_mut().get_mut(index(handle.raw())) {
             Some(Some((owner, object))) if *owner == handle.raw() => Some(change(object)),
             _ => None,
         }
     }
 
-    #[inline]
     pub fn remove(&self, handle: H) -> Result<T> {
+        self.take(handle).ok_or_else(|| invalid(H::KIND, handle.raw()))
+    }
+
+    /// As `remove`, without the cost of an error if there is no object.
+    #[inline]
+    pub fn take(&self, handle: H) -> Option<T> {
         let named = |entry: &mut (u32, T)| entry.0 == handle.raw();
-        let taken =
-            self.0.0.0.borrow_mut().get_mut(index(handle.raw())).and_then(|p| p.take_if(named));
-        let (_, object) = taken.ok_or_else(|| invalid(H::KIND, handle.raw()))?;
+        let (_, object) = self.places.borrow_mut().get_mut(index(handle.raw()))?.take_if(named)?;
         retire(H::KIND, handle.raw());
-        Ok(object)
+        Some(object)
     }
 
     /// Keeps a handle valid, but out of leak reports.

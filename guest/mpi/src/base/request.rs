@@ -59,7 +59,7 @@ pub struct Request {
 pub static REQUESTS: Table<RequestHandle, Request> = Table::new();
 
 /// A request for work that has begun.
-#[inline]
+#[inline(always)]
 pub fn publish(activity: Rc<dyn Activity>, target: Option<&Rc<Target>>) -> Result<RequestHandle> {
     REQUESTS.insert(Request { activity: Some(activity), persistent: None, target: target.cloned() })
 }

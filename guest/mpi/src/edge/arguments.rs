@@ -93,6 +93,12 @@ impl<T: Value> Out<T> {
         }
     }
 
+    /// As `new`, without the cost of an error.
+    #[inline(always)]
+    pub fn at(address: u32) -> Option<Self> {
+        Span::new(address, Self::SIZE).map(|_| Out(address, PhantomData))
+    }
+
     #[inline(always)]
     pub fn address(self) -> u32 {
         self.0

@@ -1,7 +1,7 @@
 //! The wait, test and get-status families: one, all, any or some of a list of requests.
 
 use crate::base::operation::Pending;
-use crate::base::request::REQUESTS;
+use crate::base::request::{REQUESTS, Request};
 use crate::edge::arguments::View;
 use crate::prelude::*;
 
@@ -17,22 +17,8 @@ enum Manner {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Stage {
-    /// Null, or persistent and not started.
-    Inactive,
     Running,
     Done,
-}
-
-#[inline(always)]
-fn stage(handle: RequestHandle) -> Result<Stage> {
-    if handle == RequestHandle::NULL {
-        return Ok(Stage::Inactive);
-    }
-    REQUESTS.update(handle, |request| match &request.activity {
-        None => Stage::Inactive,
-        Some(activity) if activity.is_done() => Stage::Done,
-        Some(_) => Stage::Running,
-    })
 }
 
 /// Requests whose handles have been checked.
@@ -44,27 +30,36 @@ struct List {
 }
 
 impl List {
+    #[inline(always)]
     fn new(count: i32, requests: Array<RequestHandle>, manner: Manner) -> Result<List> {
         List::of(requests.view(non_negative(count, MPI_ERR_COUNT)? as usize)?, manner)
     }
 
+    #[inline(always)]
     fn of(requests: View<RequestHandle>, manner: Manner) -> Result<List> {
         let mut any_active = false;
         for handle in requests.iter() {
-            any_active |= stage(handle)? != Stage::Inactive;
+            if handle != RequestHandle::NULL {
+                any_active |= REQUESTS.update(handle, |request| request.activity.is_some())?;
+            }
         }
         Ok(List { requests, manner, any_active })
     }
 
-    /// A callback may have freed a request since it was checked, which leaves nothing to wait for.
+    /// The first active request from `index` on that is at this stage. A callback may have freed
+    /// one since it was checked, which leaves nothing to wait for.
     #[inline(always)]
-    fn stage(self, index: usize) -> Stage {
-        stage(self.requests.at(index).get()).unwrap_or(Stage::Inactive)
-    }
-
-    #[inline(always)]
-    fn find(self, from: usize, wanted: Stage) -> Option<usize> {
-        (from..self.requests.len()).find(|&index| self.stage(index) == wanted)
+    fn find(self, mut index: usize, wanted: Stage) -> Option<usize> {
+        while index < self.requests.len() {
+            let is_done = |request: &mut Request| Some(request.activity.as_ref()?.is_done());
+            if REQUESTS.visit(self.requests.at(index).get(), is_done).flatten()
+                == Some(wanted == Stage::Done)
+            {
+                return Some(index);
+            }
+            index += 1;
+        }
+        None
     }
 
     /// Waits or polls for a condition, and says whether it holds.
@@ -82,12 +77,16 @@ impl List {
         progress::keep_up(true)
     }
 
+    #[inline(always)]
     fn reach_all(self) -> bool {
         let mut running = Some(0);
-        self.reach(|| {
-            running = running.and_then(|from| self.find(from, Stage::Running));
-            running.is_none()
-        })
+        self.reach(
+            #[inline(always)]
+            || {
+                running = running.and_then(|from| self.find(from, Stage::Running));
+                running.is_none()
+            },
+        )
     }
 
     /// The first request that is done, once there is one.
@@ -120,8 +119,7 @@ impl List {
             error.on_any(REQUESTS.find(handle).and_then(|request| request.target).as_ref())
         });
         if spent {
-            // A callback may have removed it already.
-            let _ = REQUESTS.remove(handle);
+            REQUESTS.take(handle);
             place.set(RequestHandle::NULL);
         }
         Some((status, result))
@@ -146,6 +144,7 @@ struct Outcomes {
 }
 
 impl Outcomes {
+    #[inline(always)]
     fn new(statuses: Array<Status>, list: List) -> Result<Outcomes> {
         let wanted = statuses.address() != MPI_STATUSES_IGNORE;
         let statuses = wanted.then(|| statuses.view(list.requests.len())).transpose()?;

@@ -54,7 +54,7 @@ pub fn send(message: Message, route: Route, mode: SendMode) -> Option<()> {
 #[inline(always)]
 pub fn recv(message: Message, route: Route, status: StatusOut) -> Option<Result> {
     let (_, pattern, span) = resolve_receive(message, route)?;
-    Some(status.conclude(conclude(Operation::receive_and_wait(pattern, span), span.len(), 0)))
+    Some(status.conclude(conclude(Operation::receive_and_wait(pattern, span), span.len())))
 }
 
 #[inline(always)]
@@ -90,7 +90,7 @@ impl Activity for Transfer {
     fn conclude(&self) -> (Status, Result) {
         let completion = self.operation.completion().expect("the transfer is done");
         match self.room {
-            Some(room) => conclude(completion, room, 0),
+            Some(room) => conclude(completion, room),
             None => (Status::without_message(completion), Ok(())),
         }
     }

@@ -83,7 +83,6 @@ pub(crate) struct Receiving {
     packed: Cell<Option<Scratch>>,
     data: Data,
     claim: Cell<Option<Box<Claim>>>,
-    site: Site,
     from_nobody: bool,
 }
 
@@ -96,20 +95,13 @@ impl Receiving {
         };
         let claim = findings::checking().then(|| watch::receiving(&data));
         let (packed, claim) = (Cell::new(packed), Cell::new(claim));
-        Ok(Receiving {
-            operation: receive(span),
-            packed,
-            data,
-            claim,
-            site: call::site(),
-            from_nobody: false,
-        })
+        Ok(Receiving { operation: receive(span), packed, data, claim, from_nobody: false })
     }
 
     /// A receive from `MPI_PROC_NULL`.
     pub fn nothing(data: Data) -> Receiving {
         let (packed, claim) = (Cell::new(None), Cell::new(None));
-        Receiving { operation: Operation::done(), packed, data, claim, site: 0, from_nobody: true }
+        Receiving { operation: Operation::done(), packed, data, claim, from_nobody: true }
     }
 
     /// A message that ends inside an element was sent as another datatype. Into a contiguous buffer
@@ -130,26 +122,24 @@ impl Receiving {
     }
 }
 
-/// The outcome of a receive, started at `site`, into a buffer of `room` bytes.
+/// The outcome of a receive into a buffer of `room` bytes.
 #[inline(always)]
-pub(super) fn conclude(completion: Completion, room: u32, site: Site) -> (Status, Result) {
+pub(super) fn conclude(completion: Completion, room: u32) -> (Status, Result) {
     if completion.outcome == Outcome::Cancelled {
         return (Status::without_message(completion), Ok(()));
     }
     let Completion { label, tag, length, .. } = completion;
-    let result =
-        if length > room { Err(truncated(label, tag, length, room, site)) } else { Ok(()) };
+    let result = if length > room { Err(truncated(label, tag, length, room)) } else { Ok(()) };
     (Status { bytes: length.min(room).into(), ..status_of(completion) }, result)
 }
 
 #[cold]
-fn truncated(label: u32, tag: i32, length: u32, room: u32, site: Site) -> Error {
+fn truncated(label: u32, tag: i32, length: u32, room: u32) -> Error {
     error!(
         MPI_ERR_TRUNCATE,
         "a message of {length} bytes from rank {label} with tag {tag} was truncated to fit a buffer \
          of {room} bytes"
     )
-    .remark(if site == call::site() { 0 } else { site }, "the receive was started here")
     .help("receive with a larger count, or learn the size first with MPI_Probe and MPI_Get_count")
 }
 
@@ -167,7 +157,7 @@ impl Activity for Receiving {
         if let Some(packed) = self.packed.take().filter(|_| completion.outcome == Outcome::Done) {
             self.data.unpack(packed.span().slice(0, completion.length));
         }
-        let (status, result) = conclude(completion, self.data.len(), self.site);
+        let (status, result) = conclude(completion, self.data.len());
         (status, result.and_then(|()| self.check_whole_elements(status.bytes)))
     }
 
