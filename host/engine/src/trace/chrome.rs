@@ -9,7 +9,9 @@ use crate::Rank;
 use crate::diagnosis::{Location, Visit, is_internal};
 use crate::evidence::Envelope;
 
-const PROCESS: u32 = 1;
+/// Perfetto takes thread 0 for the thread with the process's number, so any other number would put
+/// two ranks in one lane.
+const PROCESS: u32 = 0;
 
 impl Trace {
     /// The trace of a job of `size` ranks, an event to a line. `unfinished` are the calls that never

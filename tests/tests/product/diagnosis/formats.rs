@@ -75,6 +75,8 @@ fn the_trace_and_the_statistics_say_what_the_program_did() {
     assert!(span(send).contains(&start["ts"].as_f64().unwrap()));
     assert!(messages.iter().any(|end| end["id"] == start["id"] && end["ph"] == "f"));
 
+    assert!(events.iter().all(|event| event["pid"] == 0), "Perfetto would merge two lanes");
+
     let polls = named("MPI_Iprobe");
     let repeats = polls.iter().map(|poll| poll["args"]["repeats"].as_u64().unwrap_or(1));
     assert!(polls.len() < 20 && repeats.sum::<u64>() == 2000, "{polls:?}");
