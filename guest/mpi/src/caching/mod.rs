@@ -15,7 +15,7 @@ mod objects;
 mod predefined;
 pub mod procedures;
 
-use wasmpi_attributes::Attributes;
+use wasmpi_attributes::{Attributes, Keyval, Kind, Object};
 
 pub use language::Language;
 
@@ -66,6 +66,22 @@ pub fn finalize() -> Result {
 /// Under `--check`, reports the keyvals that are not freed when the last use of MPI ends.
 pub fn report_leaks() {
     HOOKS.get().inspect(|hooks| (hooks.report_leaks)());
+}
+
+/// Answers `MPI_Comm_get_attr` from the cache, if nothing is wrong and C set the value. A hit proves
+/// the handle and the keyval valid, since their attributes leave the cache before they go.
+#[inline(always)]
+pub fn comm_get_attr_shortcut(comm: u32, keyval: i32, value: u32, flag: u32) -> bool {
+    let object = Object { kind: Kind::Communicator, id: comm };
+    let cached = ATTRIBUTES.borrow().cached(object, keyval as Keyval);
+    let (Some(wasmpi_attributes::Value::Opaque(bits)), Some(value), Some(flag)) =
+        (cached, Out::at(value), Out::at(flag))
+    else {
+        return false;
+    };
+    value.set(bits as u32);
+    flag.set(true);
+    true
 }
 
 /// Gives the C procedures of one kind of object the names that the table expects.
