@@ -1,7 +1,7 @@
 //! The Rust source of the `PMPI_` entry points, which `guest/abi` includes.
 //!
 //! An entry point opens a frame, wraps each raw argument in its checked type, and calls the
-//! chapter's function. The public pieces serve the entry points of other languages too.
+//! chapter's function.
 
 use alloc::format;
 use alloc::string::String;
@@ -17,14 +17,13 @@ pub fn entries() -> String {
 fn entry(procedure: &Procedure) -> String {
     let declare = |p: &Parameter| format!("r#{}: {}", p.name, raw_type(p, procedure.large));
     let parameters: Vec<_> = procedure.parameters.iter().map(declare).collect();
-    let convention = if procedure.large { "LargeCount" } else { "C" };
     let (returns, body) = match procedure.returns {
-        None => ("i32", framed(procedure, &invocation(procedure, convention))),
+        None => ("i32", framed(procedure, &invocation(procedure))),
         Some(Kind::Handle(kind)) => {
-            ("u32", format!("{kind:?}Handle::raw({})", invocation(procedure, convention)))
+            ("u32", format!("{kind:?}Handle::raw({})", invocation(procedure)))
         }
-        Some(Kind::Double) => ("f64", invocation(procedure, convention)),
-        Some(_) => ("i32", invocation(procedure, convention)),
+        Some(Kind::Double) => ("f64", invocation(procedure)),
+        Some(_) => ("i32", invocation(procedure)),
     };
     let body = match &procedure.implementation {
         Some(function) if procedure.shortcut => {
@@ -46,7 +45,7 @@ fn entry(procedure: &Procedure) -> String {
 }
 
 /// The Rust type in which C passes a parameter.
-pub fn raw_type(parameter: &Parameter, large: bool) -> &'static str {
+fn raw_type(parameter: &Parameter, large: bool) -> &'static str {
     match parameter.kind {
         _ if parameter.is_address() => "u32",
         Kind::Handle(_) | Kind::Raw(_) | Kind::Varargs => "u32",
@@ -56,8 +55,8 @@ pub fn raw_type(parameter: &Parameter, large: bool) -> &'static str {
 }
 
 /// Statements that evaluate `invocation` in a frame and give the error code. Each parameter must
-/// be in scope under its own name, with its [`raw_type`].
-pub fn framed(procedure: &Procedure, invocation: &str) -> String {
+/// be in scope under its own name, with its `raw_type`.
+fn framed(procedure: &Procedure, invocation: &str) -> String {
     if procedure.implementation.is_none() && procedure.name.starts_with("MPI_T_") {
         // The tool interface returns codes of its own, and calls no error handler.
         return "MPI_T_ERR_NOT_SUPPORTED".into();
@@ -118,14 +117,13 @@ fn fingerprint(name: &str) -> u32 {
     name.bytes().fold(0x811c_9dc5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
 }
 
-/// The call of the chapter's function. `convention` names the variant of `Convention` by which
-/// callbacks among the arguments are to be called.
-pub fn invocation(procedure: &Procedure, convention: &str) -> String {
+/// The call of the chapter's function.
+fn invocation(procedure: &Procedure) -> String {
     let Some(function) = &procedure.implementation else {
         return "Err(call::unsupported())".into();
     };
     let passed = procedure.parameters.iter().filter(|parameter| parameter.kind != Kind::Varargs);
-    let mut arguments: Vec<_> = passed.map(|p| argument(p, procedure.large, convention)).collect();
+    let mut arguments: Vec<_> = passed.map(|p| argument(p, procedure.large)).collect();
     if let Some(form) = procedure.form {
         let added = match form {
             Form::Blocking => 0,
@@ -140,8 +138,9 @@ pub fn invocation(procedure: &Procedure, convention: &str) -> String {
 }
 
 /// The expression that wraps a raw argument in its checked type.
-pub fn argument(parameter: &Parameter, large: bool, convention: &str) -> String {
+fn argument(parameter: &Parameter, large: bool) -> String {
     let (raw, name) = (format!("r#{}", parameter.name), format!("&{:?}", parameter.name));
+    let convention = if large { "LargeCount" } else { "C" };
     let wide = parameter.kind.is_wide(large);
     let counts = matches!(parameter.kind, Kind::Count | Kind::AintCount | Kind::BigCount);
     match (parameter.kind, parameter.direction, parameter.shape) {

@@ -2,7 +2,7 @@
 
 mod c;
 mod completions;
-pub mod entries;
+mod entries;
 mod support;
 
 pub use c::{forwarders, header};

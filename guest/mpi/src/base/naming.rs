@@ -5,15 +5,17 @@
 
 use crate::prelude::*;
 
+type Name = Vec<u8>;
+
 /// Sorted by handle.
-static NAMES: Global<RefCell<Vec<(u32, Vec<u8>)>>> = Global(RefCell::new(Vec::new()));
+static NAMES: Global<RefCell<Vec<(u32, Name)>>> = Global(RefCell::new(Vec::new()));
 
 fn position(handle: u32) -> core::result::Result<usize, usize> {
     NAMES.borrow().binary_search_by_key(&handle, |entry| entry.0)
 }
 
 /// The name that was set for a handle, if any.
-pub fn given(handle: u32) -> Option<Vec<u8>> {
+pub fn given(handle: u32) -> Option<Name> {
     position(handle).ok().map(|index| NAMES.borrow()[index].1.clone())
 }
 

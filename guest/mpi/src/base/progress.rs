@@ -9,6 +9,10 @@ use crate::prelude::*;
 /// Picks, from all pending operations, those that a wait is for. It is asked only for a report.
 pub type Awaited<'a> = &'a dyn Fn(Pending) -> bool;
 
+/// Telling whether an operation is awaited may take a pass over a wait's requests, and no report
+/// shows this many.
+const MOST_EXPLAINED: usize = 1000;
+
 /// Gives up the thread once, and takes in what that brings.
 #[inline(never)]
 pub(super) fn pause(reason: Pause, awaited: Awaited) {
@@ -22,7 +26,7 @@ pub(super) fn pause(reason: Pause, awaited: Awaited) {
 #[cold]
 fn explain(awaited: Awaited) {
     let pending = operation::pending().into_iter().filter(|&pending| awaited(pending));
-    let tokens: Vec<_> = pending.map(|pending| pending.token).collect();
+    let tokens: Vec<_> = pending.map(|pending| pending.token).take(MOST_EXPLAINED).collect();
     // The job may be about to end, and what the program has printed should appear.
     host::flush_output();
     diagnostics::explain(&describe::current_call(), &tokens);

@@ -160,14 +160,6 @@ impl OutCount {
             Self::Wide(out) => out.set(value),
         }
     }
-
-    /// Writes `value`, or fails if it does not fit.
-    pub fn set_exactly(self, value: i64) -> Result {
-        let fits = matches!(self, Self::Wide(_)) || i32::try_from(value).is_ok();
-        ensure!(fits, MPI_ERR_VALUE_TOO_LARGE, "the result {value} needs the call's _c form");
-        self.set(value);
-        Ok(())
-    }
 }
 
 /// An array whose length other arguments give.

@@ -109,11 +109,6 @@ impl Span {
         self.copy_from(Span::of(bytes));
     }
 
-    #[inline]
-    pub fn read_into(self, bytes: &mut [u8]) {
-        Span::of_mut(bytes).copy_from(self);
-    }
-
     /// Looks at the bytes in place. `look` must not write them, or run the program's code.
     #[inline]
     pub fn with_bytes<T>(self, look: impl FnOnce(&[u8]) -> T) -> T {

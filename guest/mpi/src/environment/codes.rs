@@ -15,8 +15,11 @@ const FIRST_ADDED: i32 = MPI_ERR_LASTCODE + 1;
 /// From `FIRST_ADDED` on. The last one is never `None`.
 static ADDED: Global<RefCell<Vec<Option<Added>>>> = Global(RefCell::new(Vec::new()));
 
-/// For each predefined class that has been raised, the procedure and message of its latest error.
-static LATEST: Global<RefCell<Vec<(i32, &str, String)>>> = Global(RefCell::new(Vec::new()));
+/// An error's class, procedure and message.
+type Raised = (i32, &'static str, String);
+
+/// The latest error of each predefined class that has been raised.
+static LATEST: Global<RefCell<Vec<Raised>>> = Global(RefCell::new(Vec::new()));
 
 fn with_added<T>(code: i32, work: impl FnOnce(&mut Added) -> T) -> Option<T> {
     ADDED.borrow_mut().get_mut(code.wrapping_sub(FIRST_ADDED) as usize)?.as_mut().map(work)

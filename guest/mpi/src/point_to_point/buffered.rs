@@ -3,6 +3,8 @@
 //! Messages are copied to the heap, so the attached memory is never written. It still bounds how
 //! much may be waiting.
 
+use alloc::collections::VecDeque;
+
 use transport::SendMode;
 
 use super::Outgoing;
@@ -13,8 +15,10 @@ struct Room {
     owner: u32,
     address: u32,
     size: u64,
-    /// The number and length of each message that has not left, oldest first.
-    waiting: RefCell<Vec<(u64, u32)>>,
+    /// The numbers of the messages that have not left, oldest first.
+    waiting: RefCell<VecDeque<u64>>,
+    /// Their lengths together.
+    used: Cell<u64>,
     sent: Cell<u64>,
 }
 
@@ -39,8 +43,7 @@ pub(super) fn send_copy(mut outgoing: Outgoing) -> Result {
             error!(MPI_ERR_BUFFER, "no buffer is attached for buffered sends")
                 .help("call MPI_Buffer_attach first")
         })?;
-    let free =
-        || room.size - room.waiting.borrow().iter().map(|entry| u64::from(entry.1)).sum::<u64>();
+    let free = || room.size - room.used.get();
     if room.address != MPI_BUFFER_AUTOMATIC && free() < length.into() {
         progress::advance();
         let free = free();
@@ -56,12 +59,16 @@ pub(super) fn send_copy(mut outgoing: Outgoing) -> Result {
     let sending = outgoing.begin(true)?;
     if !sending.operation.is_done() {
         let number = room.sent.replace(room.sent.get() + 1);
-        room.waiting.borrow_mut().push((number, length));
+        room.waiting.borrow_mut().push_back(number);
+        room.used.update(|used| used + u64::from(length));
         task::spawn(async move {
             // Moved whole, so that the copy lives as long as the operation.
             let sending = sending;
             (&sending.operation).await;
-            room.waiting.borrow_mut().retain(|entry| entry.0 != number);
+            room.used.update(|used| used - u64::from(length));
+            let mut waiting = room.waiting.borrow_mut();
+            let place = waiting.partition_point(|&older| older < number);
+            waiting.remove(place);
         });
     }
     Ok(())
@@ -73,8 +80,15 @@ fn attach(owner: u32, buffer: Buffer, size: i64) -> Result {
         MPI_BUFFER_AUTOMATIC => 0,
         _ => buffer.span(non_negative(size, MPI_ERR_ARG)?)?.len().into(),
     };
-    let (waiting, sent) = Default::default();
-    ROOMS.borrow_mut().push(Rc::new(Room { owner, address: buffer.address, size, waiting, sent }));
+    let (waiting, used, sent) = Default::default();
+    ROOMS.borrow_mut().push(Rc::new(Room {
+        owner,
+        address: buffer.address,
+        size,
+        waiting,
+        used,
+        sent,
+    }));
     Ok(())
 }
 
@@ -83,7 +97,7 @@ fn flushed(owner: u32) -> impl Future<Output = ()> {
     let marked = room(owner).map(|room| (room.sent.get(), room));
     task::until(move || {
         marked.as_ref().is_none_or(|(mark, room)| {
-            room.waiting.borrow().first().is_none_or(|oldest| oldest.0 >= *mark)
+            room.waiting.borrow().front().is_none_or(|oldest| oldest >= mark)
         })
     })
 }
