@@ -44,7 +44,7 @@ lint-rust:
     cargo clippy --version >/dev/null && cargo fmt --version >/dev/null || rustup component add clippy rustfmt
     cargo fmt --all --check
     cd guest && cargo fmt --all --check
-    cargo clippy --release --workspace --all-targets -- -D warnings
+    WASMPI_SKIP_PAGE=1 cargo clippy --release --workspace --all-targets -- -D warnings
     cd guest && CARGO_TARGET_DIR=../target/guest cargo clippy --release --workspace -- -D warnings
 
 # Format the Rust code

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -14,6 +15,8 @@
 
 // The same in every run, so that a seed replays.
 enum { PARENT_PID = 999, FIRST_PID = 1000, USER = 1000 };
+
+#define HOST_NAME "wasmpi"
 
 extern char __stack_low, __stack_high;
 unsigned wasmpi_rank(void);
@@ -26,8 +29,14 @@ WEAK gid_t getgid(void) { return USER; }
 WEAK gid_t getegid(void) { return USER; }
 WEAK int sched_getcpu(void) { return fail(ENOSYS); }
 
+WEAK int uname(struct utsname *system) {
+  *system = (struct utsname){
+      .sysname = "wasi", .nodename = HOST_NAME, .release = "0.2", .machine = "wasm32"};
+  return 0;
+}
+
 WEAK int gethostname(char *name, size_t size) {
-  return strlcpy(name, "wasmpi", size) < size ? 0 : fail(ENAMETOOLONG);
+  return strlcpy(name, HOST_NAME, size) < size ? 0 : fail(ENAMETOOLONG);
 }
 
 WEAK pid_t fork(void) { return fail(ENOSYS); }

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::ValueHint;
 use wasmpi_toolchain::{Language, Session, ToolFailed, Toolchain};
 
-use crate::show;
+use crate::{print, show};
 
 /// What precedes the compiler's own help.
 const HELP: &str = "\
@@ -14,6 +14,7 @@ wasmpi cc, c++ and fortran take what mpicc, mpicxx and mpifort take, and link a 
   wasmpi cc -O2 ring.c -o ring.wasm
   --standalone        link a job of one rank, for any component host: wasmtime run ring.wasm
   -show, --showme:*   print the command or the flags, and do nothing
+
 ";
 
 #[derive(clap::Args)]
@@ -32,11 +33,11 @@ pub fn execute(language: Language, Args { args }: Args) -> Result<ExitCode> {
             Language::Cxx => "c++",
             Language::Fortran => "fortran",
         };
-        println!("{}", show::answer(question, subcommand, &args, toolchain.sdk())?);
+        print(show::answer(question, subcommand, &args, toolchain.sdk())? + "\n")?;
         return Ok(ExitCode::SUCCESS);
     }
     if args.iter().any(|arg| arg == "--help") {
-        println!("{HELP}");
+        print(HELP)?;
     }
     exit_code(toolchain.compile(language, &args, &mut Session::inheriting()?))
 }

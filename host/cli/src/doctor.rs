@@ -4,23 +4,27 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use wasmpi_cache::{Cache, FOLDER_VARIABLE};
-use wasmpi_toolchain::{Readiness, compiler_version, readiness};
+use wasmpi_toolchain::{Readiness, compiler_version, find_fortran_compiler, readiness};
 
-use crate::cargo;
+use crate::{cargo, print};
 
 pub fn execute() -> Result<ExitCode> {
     let cores = std::thread::available_parallelism()?;
     let executable = std::env::current_exe()?;
-    println!("wasmpi {} at {}, {cores} cores\n", env!("CARGO_PKG_VERSION"), executable.display());
+    let version = env!("CARGO_PKG_VERSION");
+    print(format!("wasmpi {version} at {}, {cores} cores\n\n", executable.display()))?;
 
     let required = [("cache", check_cache()), ("C and C++", check_compiler())];
-    let optional = [("Rust", check_rust())];
-    for (checks, absent) in [(&required[..], "BROKEN"), (&optional[..], "missing")] {
+    let optional = [
+        ("Fortran", find_fortran_compiler().map(|flang| flang.display().to_string())),
+        ("Rust", check_rust()),
+    ];
+    for (checks, absent) in [(&required, "BROKEN"), (&optional, "missing")] {
         for (name, outcome) in checks {
-            match outcome {
-                Ok(state) => println!("{name:10} {:8} {state}", "ok"),
-                Err(error) => println!("{name:10} {absent:8} {error:#}"),
-            }
+            print(match outcome {
+                Ok(state) => format!("{name:10} {:8} {state}\n", "ok"),
+                Err(error) => format!("{name:10} {absent:8} {error:#}\n"),
+            })?;
         }
     }
     let is_whole = required.iter().all(|(_, outcome)| outcome.is_ok());
@@ -51,6 +55,6 @@ fn check_compiler() -> Result<String> {
 }
 
 fn check_rust() -> Result<String> {
-    cargo::require_target()?;
+    wasmpi_sdk::require_target(cargo::TARGET)?;
     Ok("the WASI target is there; the mpi crate also needs libclang (Debian: libclang-dev)".into())
 }

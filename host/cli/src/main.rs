@@ -10,7 +10,7 @@ mod run;
 mod shims;
 mod show;
 
-use std::io::Write;
+use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -94,8 +94,15 @@ fn execute(command: Command) -> Result<ExitCode> {
             // Generated whole, since clap_complete panics on a closed pipe.
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Cli::command(), "wasmpi", &mut script);
-            std::io::stdout().write_all(&script)?;
-            Ok(ExitCode::SUCCESS)
+            print(script).map(|()| ExitCode::SUCCESS)
         }
+    }
+}
+
+/// Writes to standard output. Unlike `print!`, it lets a reader such as `head` leave early.
+fn print(text: impl AsRef<[u8]>) -> Result<()> {
+    match std::io::stdout().write_all(text.as_ref()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
     }
 }

@@ -66,7 +66,7 @@ impl Guest {
 
     /// Runs `cargo SUBCOMMAND --release ARGS`, and returns the folder that holds what it built.
     pub fn cargo(&self, subcommand: &str, args: &[&str]) -> Result<PathBuf> {
-        require_target()?;
+        require_target(TARGET)?;
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or("cargo".into()));
         for (name, _) in env::vars_os() {
             if HOST_SETTINGS.iter().any(|start| name.to_string_lossy().starts_with(start)) {
@@ -95,14 +95,15 @@ impl Guest {
     }
 }
 
-fn require_target() -> Result<()> {
+/// Fails, saying what to do, unless Rust can build for `target`.
+pub fn require_target(target: &str) -> Result<()> {
     let output = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
-        .args(["--print=target-libdir", "--target", TARGET])
+        .args(["--print=target-libdir", "--target", target])
         .output()
-        .context("cannot run rustc")?;
+        .context("cannot run rustc; install Rust from https://rustup.rs")?;
     ensure!(
         Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir(),
-        "building wasmpi needs Rust's {TARGET} target; install it with `rustup target add {TARGET}`"
+        "Rust's {target} target is missing; install it with `rustup target add {target}`"
     );
     Ok(())
 }

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-pub use guest::Guest;
+pub use guest::{Guest, require_target};
 pub use tree::{Tree, read_tree, write_tree};
 
 /// The guest packages that become objects, and where each goes in the SDK.

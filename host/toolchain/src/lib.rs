@@ -23,6 +23,7 @@ use anyhow::Result;
 use wasmpi_cache::Cache;
 
 pub use flags::JSON as FLAGS_JSON;
+pub use fortran::find_compiler as find_fortran_compiler;
 pub use link::ADAPTER;
 use llvm::Llvm;
 pub use llvm::package::{compiler_package, compiler_version};

@@ -27,7 +27,8 @@ impl Link {
     /// If `step` links a program, adds wasmpi's options and libraries to it, and makes it write
     /// into `scratch`.
     pub fn prepare(step: &mut Step, sdk: &Path, scratch: &Path) -> Option<Self> {
-        let option = step.args.iter().rposition(|arg| arg == "-o").filter(|_| step.links_program())?;
+        let option =
+            step.args.iter().rposition(|arg| arg == "-o").filter(|_| step.links_program())?;
         let (args, module) = (&mut step.args, scratch.join("linked.wasm"));
         let output = std::mem::replace(args.get_mut(option + 1)?, module.display().to_string());
 

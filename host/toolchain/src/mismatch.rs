@@ -79,7 +79,8 @@ impl<'a> Functions<'a> {
         for payload in Parser::new(0).parse_all(module) {
             match payload? {
                 Payload::TypeSection(types) => {
-                    functions.types = types.into_iter_err_on_gc_types().collect::<Result<_, _>>()?;
+                    functions.types =
+                        types.into_iter_err_on_gc_types().collect::<Result<_, _>>()?;
                 }
                 Payload::ImportSection(imports) => {
                     for import in imports.into_imports() {

@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/time.h>
+#include <sys/utsname.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -32,6 +33,8 @@ static void the_host_name_is_the_processor_name(void)
     CHECK(gethostname(host, sizeof host) == 0);
     MPI_Get_processor_name(processor, &length);
     CHECK(strcmp(host, processor) == 0);
+    struct utsname system;
+    CHECK(uname(&system) == 0 && strcmp(system.nodename, host) == 0);
     CHECK(gethostname(host, 2) == -1 && errno == ENAMETOOLONG);
 }
 

@@ -6,7 +6,7 @@ use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::CommandFactory;
 use serde_json::json;
 use wasmpi_cache::{Cache, Key};
@@ -15,7 +15,7 @@ use wasmpi_toolchain::Toolchain;
 use crate::{Cli, launcher_flags, shims};
 pub use linker::link;
 
-const TARGET: &str = "wasm32-wasip2";
+pub const TARGET: &str = "wasm32-wasip2";
 /// The hidden subcommand that rustc runs as its linker.
 pub const LINKER: &str = "link-rust";
 
@@ -30,7 +30,7 @@ pub struct Args {
 }
 
 pub fn execute(Args { args }: Args) -> Result<ExitCode> {
-    require_target()?;
+    wasmpi_sdk::require_target(TARGET)?;
     let toolchain = Toolchain::open()?;
     let wasmpi = std::env::current_exe()?;
     // Cargo builds again when a tool's path changes, as it must when the MPI library does.
@@ -42,7 +42,6 @@ pub fn execute(Args { args }: Args) -> Result<ExitCode> {
     let (run_args, cargo_args) = separate(args);
     let runner = [vec![wasmpi.display().to_string(), "run".to_owned()], run_args].concat();
 
-    // The variables go to cargo's own children, so that `cargo clippy` and the like see them too.
     let for_target = |name: &str| format!("{name}_{}", TARGET.replace('-', "_"));
     let error = Command::new("cargo")
         .args(cargo_args.iter().take_while(|arg| arg.starts_with('+')))
@@ -61,19 +60,6 @@ pub fn execute(Args { args }: Args) -> Result<ExitCode> {
         .env_remove("CRAY_MPICH_DIR")
         .exec();
     Err(error).context("cannot run cargo")
-}
-
-/// Fails, saying what to do, unless Rust can build for WASI.
-pub fn require_target() -> Result<()> {
-    let output = Command::new("rustc")
-        .args(["--print=target-libdir", "--target", TARGET])
-        .output()
-        .context("cannot run rustc; install Rust from https://rustup.rs")?;
-    ensure!(
-        Path::new(String::from_utf8_lossy(&output.stdout).trim()).is_dir(),
-        "Rust's {TARGET} target is missing; install it with `rustup target add {TARGET}`"
-    );
-    Ok(())
 }
 
 /// Splits off the options of `wasmpi run`, and returns them and the rest.

@@ -38,10 +38,13 @@ pub fn execute(Args { folder }: Args) -> Result<ExitCode> {
         .with_context(|| format!("cannot write to {}", folder.display()))?;
 
     let folder = quote(&folder)?;
-    println!("Wrote mpicc, mpicxx, mpifort, mpiexec and their kin. To use them:\n");
-    println!("  export PATH={folder}:\"$PATH\"");
-    println!("  make CC=mpicc");
-    println!("  cmake -B build --toolchain {folder}/toolchain.cmake");
+    crate::print(format!(
+        "Wrote mpicc, mpicxx, mpifort, mpiexec and their kin. To use them:
+
+  export PATH={folder}:\"$PATH\"
+  make CC=mpicc
+  cmake -B build --toolchain {folder}/toolchain.cmake\n"
+    ))?;
     Ok(ExitCode::SUCCESS)
 }
 

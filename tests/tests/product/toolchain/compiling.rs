@@ -59,9 +59,13 @@ fn a_wrong_command_or_program_is_named_and_leaves_no_output() {
 #[test]
 fn old_c_runs_where_its_types_differ_harmlessly_and_traps_elsewhere() {
     let work = Workspace::new();
-    work.write("parts.c", "void note(int n) {} long long wide(void) { return 7; } double real(void) { return 1; }");
+    work.write(
+        "parts.c",
+        "void note(int n) {} long long wide(void) { return 7; } double real(void) { return 1; }",
+    );
     let calls = r#"note(1, 2); printf("%d\n", wide()); real();"#;
-    for main in ["void main()", "void main(int argc, char **argv)", "main(argc, argv) char **argv;"] {
+    for main in ["void main()", "void main(int argc, char **argv)", "main(argc, argv) char **argv;"]
+    {
         work.write("main.c", &format!("#include <stdio.h>\n{main} {{ {calls} }}"));
         assert!(work.wasmpi("cc -w main.c parts.c").stderr.contains("signature mismatch: note"));
         let ended = work.try_wasmpi("run -n 1 a.out");
