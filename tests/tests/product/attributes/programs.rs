@@ -106,7 +106,7 @@ fn portable_use_and_handled_errors_get_no_report() {
 }
 
 #[test]
-fn only_a_program_that_makes_a_keyval_imports_the_registry() {
+fn a_program_without_attribute_calls_imports_no_registry() {
     let imports_registry = |path| {
         let decoded = wit_component::decode(&component(path, &[])).unwrap();
         decoded
