@@ -76,7 +76,7 @@ fn a_rank_woken_on_its_way_to_parking_runs_again_before_any_stall() {
             } else if !sent.load(Relaxed) {
                 return true;
             }
-            counted.fetch_add(1 << (8 * rank), Relaxed);
+            counted.fetch_add(1u32 << (8 * rank), Relaxed);
             false
         };
         let each_once = move || assert_eq!(finished.load(Relaxed), 0x0101);

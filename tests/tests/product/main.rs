@@ -5,6 +5,7 @@ mod collectives;
 mod diagnosis;
 mod fortran;
 mod hostile;
+mod playground;
 mod runtime;
 mod table;
 mod toolchain;

@@ -19,9 +19,9 @@ const WOKEN: u8 = 2;
 
 /// How often an idle worker looks at its own queue before it takes another's rank. Ranks that stay
 /// where they ran last keep their caches, and a worker that is merely switching is soon back.
-const PATIENCE: u32 = 64;
-/// How often an idle worker looks for work before it sleeps: some 100 µs, about two wake-ups' cost.
-const LOOKS: u32 = 4096;
+const PATIENCE: u32 = 1024;
+/// How often an idle worker looks for work before it sleeps: some 200 µs.
+const LOOKS: u32 = 8192;
 
 struct Seat {
     state: AtomicU8,
