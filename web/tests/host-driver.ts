@@ -7,6 +7,7 @@ import type * as Host from "../host";
 import { repository, scratch, serveFolder } from "./harness";
 
 type Options = Omit<Host.JobOptions, "files">;
+/** With the start of each file, as text. */
 export type Result = Omit<Host.RunResult, "files"> & { files: Record<string, string> };
 
 /** Packs the package, installs it in the scratch folder, and opens a page that is served from there. */
@@ -36,7 +37,7 @@ export async function openHost(browser: Browser) {
         return {
           ...result,
           files: Object.fromEntries(
-            [...files].map(([path, bytes]) => [path, new TextDecoder().decode(bytes)]),
+            [...files].map(([path, bytes]) => [path, new TextDecoder().decode(bytes.subarray(0, 1000))]),
           ),
         };
       }, options);

@@ -61,7 +61,7 @@ test("exploring finds the seed that the command finds, and both replay it alike"
   const component = compile("tests/programs/bugs/races/three_senders.c");
   const program = await load(component);
   const seed = await program.explore({ ranks: 4 });
-  assert.match(wasmpi("explore", "-n", "4", component).stderr, new RegExp(`--seed ${seed}\\b`));
+  assert.match(wasmpi("explore", "-n", "4", component).stdout, new RegExp(`--seed ${seed}\\b`));
   const native = wasmpi(
     "run",
     "-n",

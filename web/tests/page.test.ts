@@ -273,6 +273,13 @@ test("a link carries source and settings, runs nothing, and spares the draft eve
   await visitor.page.context().close();
 });
 
+test("a trace of version 1 still opens", async () => {
+  await playground.drop("trace.json", readFileSync(repository("tests/fixtures/trace-v1.json")));
+  await page.getByRole("tabpanel").getByText(/[1-9]\d* calls, [1-9]\d* message/).waitFor();
+  assert.notEqual(await (await playground.tab("Traffic")).locator("td.used").count(), 0);
+  assert.match(await (await playground.tab("Registry")).innerText(), /creates keyval/);
+});
+
 test("a link of version 1 still opens", async () => {
   await page.goto(url + readFileSync(repository("web/tests/fixtures/link-v1.txt"), "utf8").trim());
   await playground.notice(/came from a link/);

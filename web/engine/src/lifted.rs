@@ -7,13 +7,13 @@ use serde::Serialize;
 use serde_wasm_bindgen::Serializer;
 use wasm_bindgen::prelude::*;
 use wasmpi_engine::Rank;
-use wasmpi_engine::contract::{Access, Collecting, Completion, Fault};
+use wasmpi_engine::contract::{Access, Completion, Fault};
 
 use crate::Engine;
-use crate::wit::diagnostics::{Call, Finding, Run, Severity, Term};
+use crate::wit::diagnostics::{Call, Finding, Severity};
 use crate::wit::job::Placement;
 use crate::wit::registry::{self, Attribute, CallbackResult, Definition, Kind, Object, Value};
-use crate::wit::transport::{self, Exchange, Meeting, Pattern, Piece, Span, Update};
+use crate::wit::transport::{self, Pattern, Piece, Span, Update};
 
 /// Evaluates the arm that `$name` names, on `$arguments`.
 macro_rules! dispatch {
@@ -49,23 +49,12 @@ impl Engine {
     ) -> Result<JsValue, JsValue> {
         let job = &self.job;
         dispatch!(name, arguments,
-            "probe"(token: u32, pattern: Pattern, claim: bool, stay: bool) =>
-                completed(job.probe(rank, token, pattern.into(), claim, stay))?,
             "receiveClaimed"(token: u32, buffer: Span) =>
                 completed(job.receive_claimed(rank, token, buffer.into()))?,
             "cancelReceive"(token: u32, pattern: Pattern) =>
                 job.cancel_receive(rank, token, pattern.into()),
             "cancelSend"(token: u32, context: u64, destination: Rank, tag: i32) =>
                 or_trap(job.cancel_send(rank, token, context, destination, tag))?,
-            "announce"(meeting: Meeting) => or_trap(job.announce(rank, meeting.into()))?,
-            "collect"(
-                token: u32, meeting: Meeting, member: u32, exchange: Exchange, input: Span,
-                output: u32, linger: bool
-            ) => {
-                let (meeting, exchange, input) = (meeting.into(), exchange.into(), input.into());
-                let call = Collecting { token, meeting, member, exchange, input, output };
-                completed(job.collect(rank, call, linger))?
-            },
             "openWindow"(window: u64, base: u32, unit: u64) =>
                 or_trap(job.open_window(rank, window, base, unit))?,
             "attach"(window: u64, region: Span) => or_trap(job.attach(rank, window, region.into()))?,
@@ -75,7 +64,7 @@ impl Engine {
                 token: u32, window: u64, target: Rank, displacement: i64, pieces: Vec<Piece>,
                 update: Update, origin: u32, fetch: Option<u32>
             ) => {
-                let (pieces, update) = (all(pieces), update.into());
+                let (pieces, update) = (pieces.into_iter().map(Into::into).collect(), update.into());
                 let access =
                     Access { token, window, target, displacement, pieces, update, origin, fetch };
                 completed(job.access(rank, access))?
@@ -94,10 +83,7 @@ impl Engine {
     ) -> Result<JsValue, JsValue> {
         let (job, stack) = (&self.job, || self.job.host().stack());
         dispatch!(name, arguments,
-            "enter"(call: Call) => job.enter(rank, call.into(), stack()),
             "explain"(call: Call, awaited: Vec<u32>) => job.explain(rank, call.into(), awaited, stack()),
-            "setSignature"(runs: Vec<Run>, repeats: u64) => job.set_signature(rank, all(runs), repeats),
-            "setTerms"(terms: Vec<Term>) => job.set_terms(rank, all(terms)),
             "report"(severity: Severity, finding: Finding) =>
                 job.report(rank, severity.into(), finding.into(), stack()),
             "fail"(finding: Finding, code: Option<i32>) => job.fail(rank, finding.into(), code, stack()),
@@ -130,10 +116,6 @@ impl Engine {
 
 fn lower(value: impl Serialize) -> Result<JsValue, JsValue> {
     Ok(value.serialize(&Serializer::new().serialize_large_number_types_as_bigints(true))?)
-}
-
-fn all<Wit: Into<Own>, Own>(list: Vec<Wit>) -> Vec<Own> {
-    list.into_iter().map(Into::into).collect()
 }
 
 fn or_trap<T>(result: Result<T, Fault>) -> Result<T, JsError> {

@@ -1,6 +1,8 @@
 //! The WIT's types in the shapes that jco gives them in JavaScript. The WIT documents them, and the
 //! engine's own macros convert them, as they do generated bindings.
 
+#![allow(dead_code, reason = "the conversions also name the types that only `flat` passes")]
+
 macro_rules! shaped {
     ($(struct $name:ident { $($field:ident: $type:ty),* $(,)? })*) => {$(
         #[derive(serde::Serialize, serde::Deserialize)]
@@ -28,7 +30,6 @@ pub mod job {
     }
 }
 
-#[expect(dead_code, reason = "the conversions name `Wakeup`, which only `flat` returns")]
 pub mod transport {
     shaped! {
         struct Span { address: u32, length: u32 }

@@ -12,6 +12,8 @@ const CXX = /\.(C|cc|cpp|cxx|c\+\+)$/;
 const MODULE = "linked.wasm";
 
 let llvm: Llvm | undefined;
+/** By the names of the files, on which alone a plan depends. */
+const plans = new Map<string, string[][]>();
 
 serve<CompileRequest, DownloadProgress, Compilation>(async ({ folder, sources }, onProgress) => {
   llvm ??= await Llvm.load(folder, onProgress);
@@ -30,7 +32,10 @@ async function build(
   say: (text: string) => void,
 ): Promise<Uint8Array<ArrayBuffer>> {
   let files: Tree = { ...sources, tmp: {} };
-  for (const step of await plan(llvm, files, say)) {
+  const names = Object.keys(sources).join("/");
+  const steps = plans.get(names) ?? (await plan(llvm, files, say));
+  plans.set(names, steps);
+  for (const step of steps) {
     files = await llvm.run(step[0] === "wasm-ld" ? completeLink(step, llvm) : step, files, say);
   }
   const component = await componentNew(files[MODULE] as Uint8Array, [

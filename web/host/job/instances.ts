@@ -3,6 +3,7 @@ import { MainModule } from "../../generated/engine";
 import { HostError, messageOf } from "../error";
 import { memoryPerRank } from "../limits";
 import type { Transpiled } from "../transpiler/transpile";
+import { Stacks } from "./stack";
 
 type Imports = Record<string, object>;
 
@@ -25,7 +26,7 @@ export interface Instance {
 /** A program's code, compiled once for all its ranks. */
 export class Code {
   private constructor(
-    readonly main: MainModule,
+    readonly stacks: Stacks,
     private readonly glue: Glue,
     private readonly modules: Map<string, WebAssembly.Module>,
     private readonly needs: string[],
@@ -52,7 +53,12 @@ export class Code {
     const [main, ...others] = mains;
     if (!main || others.length > 0) throw cannotRun("a rank must have exactly one memory");
     const address = URL.createObjectURL(new Blob([glue], { type: "text/javascript" }));
-    return new Code(main, (await import(/* @vite-ignore */ address)) as Glue, modules, imports);
+    return new Code(
+      new Stacks(main),
+      (await import(/* @vite-ignore */ address)) as Glue,
+      modules,
+      imports,
+    );
   }
 
   async instantiate(imports: Imports): Promise<Instance> {

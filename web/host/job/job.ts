@@ -10,7 +10,6 @@ import { LimitReached } from "./limit-reached";
 import { Memories } from "./memories";
 import { mpiImports } from "./mpi-imports";
 import { Outlet } from "./outlet";
-import { stackHere, stackOf } from "./stack";
 import { Turns } from "./turns";
 import { wasiImports } from "./wasi-imports";
 
@@ -35,7 +34,6 @@ class Job extends Memories {
   readonly #outlet: Outlet;
   readonly #directory: WorkingDirectory;
   #began = performance.now();
-  #lastReading = 0;
 
   constructor(
     private readonly request: JobRequest,
@@ -49,16 +47,12 @@ class Job extends Memories {
     this.#directory = new WorkingDirectory(request.options.files ?? {});
   }
 
-  /** A browser's clock is coarse, so readings are nudged apart to keep events in their order. */
   clock(): number {
-    return (this.#lastReading = Math.max(
-      this.#lastReading + 1,
-      Math.round((performance.now() - this.#began) * 1e6),
-    ));
+    return (performance.now() - this.#began) * 1e6;
   }
 
   stack(): Uint32Array {
-    return stackHere(this.code.main);
+    return this.code.stacks.here();
   }
 
   output(rank: number, toStderr: boolean, bytes: Uint8Array): void {
@@ -113,7 +107,7 @@ class Job extends Memories {
       try {
         return await this.code.instantiate({
           ...wasiImports(system, rank),
-          ...mpiImports(engine, turns, rank),
+          ...mpiImports(engine, turns, this.code.stacks, rank),
         });
       } catch (error) {
         if (!/out of memory|failed to allocate|could not allocate/i.test(messageOf(error)))
@@ -149,7 +143,7 @@ class Job extends Memories {
     this.#engine.trapped(
       rank,
       overflowed ? undefined : error.message,
-      stackOf(error, this.code.main),
+      this.code.stacks.parse(error.stack ?? ""),
     );
   }
 }

@@ -1,5 +1,6 @@
 // One rank's `wasmpi:mpi` imports. They only forward: every rule is the engine's.
 import type { Engine } from "../../generated/engine";
+import type { Stacks } from "./stack";
 import type { Turns } from "./turns";
 
 /** Marks an import for jco to hand to the core module as it is, with the canonical ABI's numbers. */
@@ -7,7 +8,12 @@ function flat(coreFunction: object): object {
   return Object.assign(() => undefined, { [Symbol.for("cabiLower")]: () => coreFunction });
 }
 
-export function mpiImports(engine: Engine, turns: Turns, rank: number): Record<string, object> {
+export function mpiImports(
+  engine: Engine,
+  turns: Turns,
+  stacks: Stacks,
+  rank: number,
+): Record<string, object> {
   const forward = (
     name: "job" | "transport" | "diagnostics" | "registry",
     direct: Record<string, object>,
@@ -21,10 +27,18 @@ export function mpiImports(engine: Engine, turns: Turns, rank: number): Record<s
     "wasmpi:mpi/transport": forward("transport", {
       send: flat(engine.send.bind(engine, rank)),
       receive: flat(engine.receive.bind(engine, rank)),
+      probe: flat(engine.probe.bind(engine, rank)),
+      announce: flat(engine.announce.bind(engine, rank)),
+      collect: flat(engine.collect.bind(engine, rank)),
       poll: flat(engine.poll.bind(engine, rank)),
       wait: flat(new WebAssembly.Suspending(turns.wait.bind(turns, rank))),
     }),
     "wasmpi:mpi/diagnostics": forward("diagnostics", {
+      enter: flat((...call: [number, number, number, number]) =>
+        engine.enter(rank, stacks.here(), ...call),
+      ),
+      setSignature: flat(engine.setSignature.bind(engine, rank)),
+      setTerms: flat(engine.setTerms.bind(engine, rank)),
       leave: flat(engine.leave.bind(engine, rank)),
     }),
     "wasmpi:mpi/registry": forward("registry", {}),

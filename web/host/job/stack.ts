@@ -6,27 +6,39 @@ const CALL_FRAMES = 48;
 /** A trap's trace is taken whole, so that runaway recursion shows where it began. */
 const TRAP_FRAMES = { taken: 100_000, innermost: 2000, outermost: 50 };
 
+const KNOWN_STACKS = 4096;
+
 const FRAME = /wasm-function\[(\d+)\]:0x([\da-f]+)/g;
 
 Error.stackTraceLimit = TRAP_FRAMES.taken;
 
-export function stackHere(module: MainModule): Uint32Array {
-  Error.stackTraceLimit = CALL_FRAMES;
-  const here = new Error();
-  Error.stackTraceLimit = TRAP_FRAMES.taken;
-  return stackOf(here, module);
-}
+/** Gives stacks as the offsets of their frames in a program's main module, innermost first. */
+export class Stacks {
+  /** A program makes many calls from few places. */
+  readonly #known = new Map<string, Uint32Array>();
 
-/** The offsets of the frames that are in `module`, innermost first. */
-export function stackOf(error: Error, module: MainModule): Uint32Array {
-  const offsets: number[] = [];
-  for (const [, index, offset = ""] of error.stack?.matchAll(FRAME) ?? []) {
-    const original = module.locate(Number(index), parseInt(offset, 16));
-    if (original !== undefined) offsets.push(original);
+  constructor(private readonly module: MainModule) {}
+
+  here(): Uint32Array {
+    Error.stackTraceLimit = CALL_FRAMES;
+    const text = new Error().stack ?? "";
+    Error.stackTraceLimit = TRAP_FRAMES.taken;
+    let stack = this.#known.get(text);
+    if (!stack) {
+      if (this.#known.size === KNOWN_STACKS) this.#known.clear();
+      this.#known.set(text, (stack = this.parse(text)));
+    }
+    return stack;
   }
-  offsets.splice(
-    TRAP_FRAMES.innermost,
-    offsets.length - TRAP_FRAMES.innermost - TRAP_FRAMES.outermost,
-  );
-  return Uint32Array.from(offsets);
+
+  parse(text: string): Uint32Array {
+    const offsets: number[] = [];
+    for (const [, index, offset = ""] of text.matchAll(FRAME)) {
+      const original = this.module.locate(Number(index), parseInt(offset, 16));
+      if (original !== undefined) offsets.push(original);
+    }
+    const { innermost, outermost } = TRAP_FRAMES;
+    offsets.splice(innermost, offsets.length - innermost - outermost);
+    return Uint32Array.from(offsets);
+  }
 }
