@@ -67,7 +67,7 @@ impl Access {
         ensure!(
             length.is_multiple_of(unit),
             MPI_ERR_TYPE,
-            "the data has {length} bytes, which is not a whole number of the view's etypes of {unit}"
+            "the data has {length} bytes, which is not a whole number of etypes of {unit}"
         );
         let writes = self.direction == Direction::Write;
         if writes {
@@ -211,8 +211,8 @@ macro_rules! accesses {
             $($out: $type,)?
         ) -> Result {
             let (direction, place) = (Direction::$direction, Place::$place$(($offset))?);
-            let access = Access { file: fh.get()?, direction, place, data: Data::new(buf, count, datatype) };
-            access.$method($($out)?)
+            let (file, data) = (fh.get()?, Data::new(buf, count, datatype));
+            Access { file, direction, place, data }.$method($($out)?)
         }
     };
 }

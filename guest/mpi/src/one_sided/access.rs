@@ -158,7 +158,8 @@ macro_rules! access {
         access!(@form $plain ($($own: $type),*) ($($op)?) () $body);
         access!(@form $requested ($($own: $type),*) ($($op)?) (request) $body);
     };
-    (@form $name:ident ($($own:ident: $type:ty),*) ($($op:ident)?) ($($out:ident)?) $body:block) => {
+    (@form $name:ident ($($own:ident: $type:ty),*) ($($op:ident)?) ($($out:ident)?)
+        $body:block) => {
         pub fn $name(
             $($own: $type,)*
             target_rank: i32,

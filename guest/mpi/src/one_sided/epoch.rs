@@ -9,7 +9,7 @@ use crate::prelude::*;
 pub enum Access {
     #[default]
     Closed,
-    /// After a fence. It is an epoch only if an access comes next, and is `Closed` to anything else.
+    /// After a fence. It is an epoch if an access comes next, and `Closed` to anything else.
     MaybeFenced,
     Fenced,
     /// To these ranks of the job.
@@ -42,7 +42,7 @@ impl Epochs {
         self.changed.set(call::site());
     }
 
-    /// The error of a call that does not suit the access epoch, which `problem` goes on to describe.
+    /// The error of a call that does not suit the access epoch.
     #[cold]
     pub fn misuse(&self, problem: core::fmt::Arguments) -> Error {
         let event = match *self.access.borrow() {

@@ -1,6 +1,6 @@
 //! Carries out an access that has been checked, and keeps those that have not completed.
 //!
-//! An access within the process completes at once and, if its data is contiguous, allocates nothing.
+//! Within the process it completes at once, and allocates nothing if its data is contiguous.
 
 use alloc::collections::VecDeque;
 use core::ops::Range;

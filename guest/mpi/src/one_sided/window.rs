@@ -49,7 +49,7 @@ struct Part {
     base: u32,
     size: Cell<i32>,
     unit: Cell<i32>,
-    /// The memory, if MPI allocated it. It is only reserved, so its pages stay untouched until used.
+    /// The memory, if MPI allocated it. It is only reserved, so that its pages stay untouched.
     allocation: Vec<u8>,
 }
 

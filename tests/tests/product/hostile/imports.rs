@@ -64,7 +64,8 @@ fn callee(resolve: &Resolve, module: &str, function: &Function) -> (String, Stri
     let words: Vec<_> = (0..types.len()).map(|position| format!("words[{position}]")).collect();
     let (name, symbol) = (&function.name, function.name.replace('-', "_"));
     let definition = format!(
-        "__attribute__((import_module(\"{module}\"), import_name(\"{name}\"))) {} raw_{symbol}({});\n\
+        "__attribute__((import_module(\"{module}\"), import_name(\"{name}\")))\n\
+         {} raw_{symbol}({});\n\
          static int call_{symbol}(const int64_t *words) {{ raw_{symbol}({}); return 0; }}\n",
         signature.results.first().map_or("void", c_type),
         if types.is_empty() { "void".into() } else { types.join(", ") },

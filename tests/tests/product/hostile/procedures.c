@@ -1,4 +1,4 @@
-// Usage: PROCEDURE CASE... Rank 0 calls the procedure once for each case and prints what it returned.
+// Usage: PROCEDURE CASE... Rank 0 calls the procedure for each case and prints what it returned.
 // A case is a word for each parameter, with commas between:
 //   123     that number                  Comm    a live handle of that kind
 //   text    a string                     -Comm   one that has been freed
