@@ -85,7 +85,7 @@ fn stack_overflow(rank: Rank, frames: &mut Vec<Frame>) -> Report {
             .label(label(rank, own, "runs out of stack here"))
             .help("a large local array belongs on the heap: allocate it, or make it static");
     };
-    // The innermost frames are wherever the stack happened to end. The cause is the call that repeats.
+    // The innermost frames are only where the stack happened to end. The cause is what repeats.
     frames.drain(..first_repeated);
     let call = frames.iter().rev().max_by_key(|frame| (frame.location.is_some(), frame.repeats));
     report

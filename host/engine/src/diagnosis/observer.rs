@@ -1,7 +1,7 @@
 //! The one object through which a job tells `diagnosis` and `trace` what happens.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use rustc_hash::FxHashMap;
 
@@ -76,7 +76,7 @@ impl Observer {
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+        crate::lock(&self.state)
     }
 
     /// `diagnostics.enter`. Here and below, `now` is in nanoseconds.

@@ -59,7 +59,7 @@ impl Signature {
     /// Compares as many elements as the shorter signature has.
     pub fn difference<'a>(&'a self, other: &'a Self) -> Option<Difference<'a>> {
         let length = |side: &Self| side.period().saturating_mul(side.repeats);
-        // Sequences of periods p and q that agree for p + q elements agree for ever (Fine and Wilf).
+        // Sequences of periods p and q that agree for p + q elements always agree (Fine, Wilf).
         let end = length(self).min(length(other)).min(self.period().saturating_add(other.period()));
         let (mut ours, mut theirs) = (self.ends(), other.ends());
         let (mut our_run, mut their_run, mut element) = (ours.next()?, theirs.next()?, 0);

@@ -28,7 +28,10 @@ pub fn hidden_deadlock(scene: &Scene) -> Report {
     let (mut report, cycle) = who_waits(scene, "hidden-deadlock");
     report.message = format!("deadlock unless a message is buffered: {}", report.message);
     report
-        .note("MPI need not buffer a message, and does not buffer large ones; this run did, and went on")
+        .note(
+            "MPI need not buffer a message, and does not buffer large ones; this run did, and \
+             went on",
+        )
         .help(advice(scene, &cycle))
 }
 

@@ -63,8 +63,8 @@ impl Verdict {
         }
     }
 
-    /// Notes two members of a collective that disagree. Only the first such collective counts: after
-    /// it, ranks are out of step.
+    /// Notes two members of a collective that disagree. Only the first such collective counts:
+    /// after it, ranks are out of step.
     pub fn disagree(&mut self, context: Context, sequence: u32, members: [Attendance; 2]) {
         let fresh = || Disagreement { context, sequence, attendances: BTreeMap::new() };
         self.halt(Standstill::Disagreement(fresh()));

@@ -14,8 +14,8 @@ use crate::evidence::Envelope;
 const PROCESS: u32 = 0;
 
 impl Trace {
-    /// The trace of a job of `size` ranks, an event to a line. `unfinished` are the calls that never
-    /// returned, each with its rank and start.
+    /// The trace of a job of `size` ranks, an event to a line. `unfinished` are the calls that
+    /// never returned, each with its rank and start.
     pub fn to_json(
         &self,
         size: u32,
