@@ -138,6 +138,7 @@ static int named(MPI_Datatype type, const char *wanted) {
 static void names(void) {
     MPI_Datatype type, copy;
     CHECK(named(MPI_DOUBLE_INT, "MPI_DOUBLE_INT") && named(MPI_LONG_LONG, "MPI_LONG_LONG_INT"));
+    CHECK(named(MPI_DATATYPE_NULL, "MPI_DATATYPE_NULL"));
     MPI_Type_contiguous(3, MPI_INT, &type);
     CHECK(named(type, ""));
     MPI_Type_set_name(type, "triple");

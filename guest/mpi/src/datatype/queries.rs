@@ -40,7 +40,9 @@ pub fn status_set_elements(status: Out<Status>, datatype: DatatypeHandle, count:
 }
 
 pub fn type_get_name(datatype: DatatypeHandle, name: Text, length: Out<i32>) -> Result {
-    datatype.get()?;
+    if datatype != DatatypeHandle::NULL {
+        datatype.get()?;
+    }
     naming::get(datatype, name, length)
 }
 
