@@ -63,15 +63,16 @@ fn framed(procedure: &Procedure, invocation: &str) -> String {
     }
     let shown = || procedure.parameters.iter().filter_map(|p| Some((p, shown_as(p)?)));
     let layout: String = shown().map(|(p, letter)| format!("{letter}{} ", p.name)).collect();
-    let values: Vec<_> = shown().map(|(p, _)| format!("r#{} as i64", p.name)).collect();
+    // A handle that the call replaces is kept as it came.
+    let value = |(p, _): (&Parameter, char)| match p.direction {
+        Direction::In => format!("r#{} as i64", p.name),
+        _ => format!("Out::peek(r#{}) as i64", p.name),
+    };
+    let values: Vec<_> = shown().map(value).collect();
     let owner = shown().enumerate().find_map(|(position, (p, _))| match p.kind {
         Kind::Handle(Handle::Comm) if procedure.chapter.name == "io" => None,
         Kind::Handle(kind @ (Handle::Comm | Handle::Win | Handle::File | Handle::Session)) => {
-            let value = match p.direction {
-                Direction::In => format!("arguments[{position}] as u32"),
-                _ => format!("Out::peek(arguments[{position}] as u32)"),
-            };
-            Some(format!("{kind:?}Handle({value}).target()"))
+            Some(format!("{kind:?}Handle(arguments[{position}] as u32).target()"))
         }
         Kind::Handle(Handle::Errhandler) if p.direction == Direction::In => {
             Some(format!("ErrhandlerHandle(arguments[{position}] as u32).target()"))
@@ -95,14 +96,12 @@ fn framed(procedure: &Procedure, invocation: &str) -> String {
     )
 }
 
-/// The letter by which `call::describe` knows how to show a parameter, if the frame holds it.
+/// The letter by which `base::describe` knows how to show a parameter, if the frame holds it.
 fn shown_as(parameter: &Parameter) -> Option<char> {
     match (parameter.kind, parameter.direction, parameter.shape) {
         (_, _, Shape::Array) | (_, Direction::Out, _) => None,
-        (Kind::Handle(_), Direction::InOut, _) => Some('&'),
-        (_, Direction::InOut, _) => None,
-        (Kind::Handle(Handle::Datatype), ..) => Some('D'),
         (Kind::Handle(_), ..) => Some('H'),
+        (_, Direction::InOut, _) => None,
         (Kind::Rank, ..) => Some('R'),
         (Kind::Tag, ..) => Some('T'),
         (Kind::String, ..) => Some('S'),

@@ -166,7 +166,7 @@ impl Comm {
     pub fn check_peer(&self, rank: i32, class: i32) -> Result<u32> {
         #[cold]
         fn outside(comm: &Comm, rank: i32, class: i32) -> Error {
-            let name = describe::parameter_with(b"R", rank.into()).unwrap_or("a rank");
+            let name = describe::parameter_with(b'R', rank.into()).unwrap_or("a rank");
             let whose = if comm.is_inter() { "the remote group's" } else { "the valid" };
             error!(
                 class,

@@ -21,29 +21,28 @@ pub fn call(frame: &Frame) -> diagnostics::Call {
     diagnostics::Call { name: frame.procedure.name.into(), arguments }
 }
 
-/// The name of the first parameter of the call in progress that is of one of the `kinds` and has
+/// The name of the first parameter of the call in progress that is of this kind and has
 /// this value. It spares every check from carrying a name that only a failure needs.
-pub fn parameter_with(kinds: &[u8], value: i64) -> Option<&'static str> {
+pub fn parameter_with(kind: u8, value: i64) -> Option<&'static str> {
     let find = |frame: &Frame| {
-        parameters(frame).find(|found| kinds.contains(&found.0) && found.2 == value).map(|p| p.1)
+        parameters(frame).find(|found| found.0 == kind && found.2 == value).map(|p| p.1)
     };
     Frame::with_current(find).flatten()
 }
 
 /// The kind, name and value of each parameter. The letters are the table generator's.
 fn parameters(frame: &Frame) -> impl Iterator<Item = (u8, &'static str, i64)> {
-    frame.procedure.layout.split_ascii_whitespace().zip(frame.arguments).map(|(word, &value)| {
-        let name = word.get(1..).unwrap_or_default();
-        match word.as_bytes()[0] {
-            b'&' => (b'H', name, Out::peek(value as u32).into()),
-            kind => (kind, name, value),
-        }
-    })
+    frame
+        .procedure
+        .layout
+        .split_ascii_whitespace()
+        .zip(frame.arguments)
+        .map(|(word, &value)| (word.as_bytes()[0], word.get(1..).unwrap_or_default(), value))
 }
 
 fn argument(kind: u8, value: i64) -> String {
     match (kind, value as i32) {
-        (b'H' | b'D', _) => handle(value as u32),
+        (b'H', _) => handle(value as u32),
         (b'R', MPI_ANY_SOURCE) => "MPI_ANY_SOURCE".into(),
         (b'R', MPI_PROC_NULL) => "MPI_PROC_NULL".into(),
         (b'R', MPI_ROOT) => "MPI_ROOT".into(),

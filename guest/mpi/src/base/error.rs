@@ -115,7 +115,7 @@ impl Error {
 pub fn non_negative(value: impl Into<i64>, class: i32) -> Result<u64> {
     #[cold]
     fn negative(value: i64, class: i32) -> Error {
-        let name = describe::parameter_with(b"C", value).or(describe::parameter_with(b"N", value));
+        let name = describe::parameter_with(b'C', value).or(describe::parameter_with(b'N', value));
         error!(class, "{} is {value}, but must not be negative", name.unwrap_or("a count"))
     }
     let value = value.into();

@@ -147,9 +147,9 @@ fn record(handle: u32) -> Option<Record> {
     ledger.records.get(index(handle)).copied().filter(|_| handle >> KIND_SHIFT != 0)
 }
 
-/// The procedure that made a live handle.
+/// The procedure that made a handle, also one that has just been freed.
 pub fn origin(handle: u32) -> Option<&'static str> {
-    record(handle).filter(|record| record.live && record.handle == handle).map(|r| r.origin.name)
+    record(handle).filter(|record| record.handle == handle).map(|r| r.origin.name)
 }
 
 /// Where a handle was made, or 0.
@@ -194,7 +194,7 @@ fn retire(kind: Kind, handle: u32) {
 #[cold]
 pub fn invalid(kind: Kind, handle: u32) -> Error {
     let (class, noun) = (kind.class(), kind.noun());
-    let name = describe::parameter_with(b"HD", handle.into()).unwrap_or("a handle");
+    let name = describe::parameter_with(b'H', handle.into()).unwrap_or("a handle");
     match (handle_name(handle), Kind::of(handle).zip(record(handle))) {
         (Some(constant), _) => {
             error!(class, "{name} is {constant}, which is not a valid {noun} here")

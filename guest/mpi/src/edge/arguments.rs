@@ -122,8 +122,9 @@ impl<T: Value> Out<T> {
 
 impl Out<u32> {
     /// The word at an address, or 0 if there is none.
+    #[inline(always)]
     pub fn peek(address: u32) -> u32 {
-        Span::new(address, Self::SIZE).map_or(0, |_| Out(address, PhantomData).get())
+        Out::at(address).map_or(0, Out::get)
     }
 }
 

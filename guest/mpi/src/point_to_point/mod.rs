@@ -42,7 +42,7 @@ fn data((buf, count, datatype): Message) -> Result<Data> {
 pub(crate) fn check_tag(tag: i32) -> Result {
     #[cold]
     fn negative(tag: i32) -> Error {
-        let name = describe::parameter_with(b"T", tag.into()).unwrap_or("the tag");
+        let name = describe::parameter_with(b'T', tag.into()).unwrap_or("the tag");
         match tag {
             MPI_ANY_TAG => error!(MPI_ERR_TAG, "{name} cannot be MPI_ANY_TAG here"),
             _ => error!(MPI_ERR_TAG, "{name} is {tag}, but must not be negative"),

@@ -44,7 +44,7 @@ fn an_error_names_its_parameter_and_keeps_earlier_output() {
 #[test]
 fn a_message_that_does_not_fit_gives_its_sizes() {
     reports("late-truncation", true, 1, &["MPI_ERR_TRUNCATE", "12 bytes", "4 bytes"]);
-    reports("half-element", false, 1, &["MPI_ERR_TYPE", "5 bytes"]);
+    reports("half-element", false, 1, &["MPI_ERR_TYPE", "5 bytes", "request=<from MPI_Irecv>"]);
 }
 
 #[test]
