@@ -26,8 +26,7 @@ int main(int argc, char **argv) {
     } else if (!strcmp(deed, "eat-memory")) {
         for (void *volatile block = megabyte; block;) block = malloc(64 << 20);
     } else if (!strcmp(deed, "fill-disk")) {
-        for (int file = open("large", O_WRONLY | O_CREAT, 0600); rank == 0;)
-            pwrite(file, "x", 1, lseek(file, 100 << 20, SEEK_END));
+        pwrite(open("large", O_WRONLY | O_CREAT, 0600), "x", 1, 300 << 20);
     } else if (!strcmp(deed, "share-a-file")) {
         FILE *file = fopen("notes.txt", "a");
         fprintf(file, "rank %d\n", rank);
