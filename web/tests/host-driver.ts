@@ -37,7 +37,10 @@ export async function openHost(browser: Browser) {
         return {
           ...result,
           files: Object.fromEntries(
-            [...files].map(([path, bytes]) => [path, new TextDecoder().decode(bytes.subarray(0, 1000))]),
+            [...files].map(([path, bytes]) => [
+              path,
+              new TextDecoder().decode(bytes.subarray(0, 1000)),
+            ]),
           ),
         };
       }, options);

@@ -275,7 +275,10 @@ test("a link carries source and settings, runs nothing, and spares the draft eve
 
 test("a trace of version 1 still opens", async () => {
   await playground.drop("trace.json", readFileSync(repository("tests/fixtures/trace-v1.json")));
-  await page.getByRole("tabpanel").getByText(/[1-9]\d* calls, [1-9]\d* message/).waitFor();
+  await page
+    .getByRole("tabpanel")
+    .getByText(/[1-9]\d* calls, [1-9]\d* message/)
+    .waitFor();
   assert.notEqual(await (await playground.tab("Traffic")).locator("td.used").count(), 0);
   assert.match(await (await playground.tab("Registry")).innerText(), /creates keyval/);
 });

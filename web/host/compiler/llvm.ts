@@ -100,12 +100,13 @@ async function loadPackage(
   folder: URL,
   onProgress: (progress: DownloadProgress) => void,
 ): Promise<Package> {
-  // The package fetches its own files, with the `fetch` that it finds when it is imported.
-  const platformFetch = globalThis.fetch;
-  globalThis.fetch = async (url) =>
-    new Response(await download(url as URL), { headers: { "content-type": "application/wasm" } });
+  // The package fetches its own files, and knows nothing of their compression or of the cache.
+  const platformFetch = fetch;
+  globalThis.fetch = async (url, init) => {
+    if (!(url instanceof URL && url.href.startsWith(folder.href))) return platformFetch(url, init);
+    return new Response(await download(url), { headers: { "content-type": "application/wasm" } });
+  };
   const tools = (await import(/* @vite-ignore */ new URL("bundle.js", folder).href)) as Package;
-  globalThis.fetch = platformFetch;
 
   let percent = 0;
   await tools.runLLVM(
