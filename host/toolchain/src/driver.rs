@@ -2,13 +2,16 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 
 use crate::flags::{FLAGS, with_sdk};
 use crate::link::Link;
 use crate::llvm::Llvm;
 use crate::plan::Plan;
 use crate::{Session, Toolchain, habits, standalone};
+
+/// How the options start that clang answers without compiling anything.
+const QUERIES: [&str; 6] = ["--version", "--help", "-help", "-print-", "--print-", "-dump"];
 
 /// Runs `driver`, which is `clang` or `clang++`, on a user's arguments.
 pub fn drive(
@@ -43,6 +46,10 @@ pub fn run(
     }
     session.say(&plan.messages);
     outcome?;
+    // Asked for its plan, clang does not mind having nothing to compile.
+    let is_query = |arg: &String| QUERIES.iter().any(|start| arg.starts_with(start));
+    let has_work = !plan.steps.is_empty() || verbose || args.iter().any(is_query);
+    ensure!(has_work, "no input files");
 
     for mut step in plan.steps {
         let link = Link::prepare(&mut step, sdk, scratch.path());

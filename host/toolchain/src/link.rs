@@ -45,12 +45,19 @@ impl Link {
     /// Writes the component, after `step` has run.
     pub fn finish(self, step: &Step, llvm: &Llvm, session: &Session) -> Result<()> {
         let mut module = fs::read(&self.module)?;
-        let to_mend = mismatch::link_arguments(&module)?;
-        if !to_mend.is_empty() {
+        // Each function that is kept may bring in more mismatched calls.
+        let mut kept = Vec::new();
+        while let wanted = mismatch::link_arguments(&module)?
+            && wanted.len() > kept.len()
+        {
+            kept = wanted;
             // Quietly: the first link has given its warnings.
             let mut quiet = Session::capturing(session.folder());
-            llvm.run(&step.tool, &[&step.args, &to_mend[..]].concat(), &mut quiet)?;
-            module = mismatch::mend(&fs::read(&self.module)?)?;
+            llvm.run(&step.tool, &[&step.args, &kept[..]].concat(), &mut quiet)?;
+            module = fs::read(&self.module)?;
+        }
+        if !kept.is_empty() {
+            module = mismatch::mend(&module)?;
         }
         let component = wrap(&module).context("the linked program does not make a component")?;
         write_executable(&session.folder().join(&self.output), &component)
