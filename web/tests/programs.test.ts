@@ -42,7 +42,7 @@ for (const { path, source, ranks } of programs.filter(({ path }) => WRONG.test(p
     const line = source.split("\n").findIndex((text) => text.includes("// here")) + 1;
     assert.notEqual(result.exitCode, 0, said);
     assert.match(said, new RegExp(`\\.c:${line}\\b`));
-    for (const words of /expect: (.*)/.exec(source)?.[1]?.split(", ") ??
+    for (const words of /expect: (.*)/.exec(source)?.[1]?.split(" ") ??
       assert.fail("it expects nothing")) {
       assert(said.toLowerCase().includes(words.toLowerCase()), said);
     }
