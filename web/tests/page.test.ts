@@ -106,7 +106,7 @@ test("the traffic matrix shows the ring", async () => {
     await playground.tab("Traffic")
   )
     .locator("td.used")
-    .evaluateAll((all) => all.map((cell) => cell.title));
+    .evaluateAll((all) => all.map((cell) => cell.getAttribute("title")));
   assert.deepEqual(
     cells,
     ["0 → 1", "1 → 2", "2 → 3", "3 → 0"].map((pair) => `${pair}: 3 messages, 12 B`),
