@@ -14,7 +14,7 @@ export class TimelineControls {
   readonly picked = signal<{ item: Bar | Arrow; x: number; y: number } | undefined>();
   readonly view: Viewport;
   #elements: { scroller: HTMLElement; canvas: HTMLCanvasElement } | undefined;
-  #frame: number | undefined;
+  #repaintIsDue = false;
   #dragged = 0;
   #lastX = 0;
 
@@ -49,8 +49,10 @@ export class TimelineControls {
   }
 
   repaint(): void {
-    this.#frame ??= requestAnimationFrame(() => {
-      this.#frame = undefined;
+    if (this.#repaintIsDue) return;
+    this.#repaintIsDue = true;
+    requestAnimationFrame(() => {
+      this.#repaintIsDue = false;
       if (!this.#elements) return;
       const { scroller, canvas } = this.#elements;
       const { view } = this;
