@@ -35,7 +35,7 @@ fn a_mismatch_is_reported_with_both_sides() {
         ("datatype", ["2 MPI_INT", "2 MPI_FLOAT"]),
         ("mixed", ["count and datatype", "4 elements of several datatypes"]),
         ("bytes", ["8 bytes", "12 bytes"]),
-        ("operation", ["gives MPI_SUM", "gives MPI_BOR"]),
+        ("operation", ["giving MPI_SUM", "giving MPI_BOR"]),
         ("block-datatype", ["1 MPI_INT", "1 MPI_FLOAT"]),
         ("short-block", ["2 MPI_INT", "1 MPI_INT"]),
         ("grid", ["[3 (periodic), 1 (periodic)]", "[1 (periodic), 3 (periodic)]"]),
