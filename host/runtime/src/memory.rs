@@ -105,7 +105,7 @@ impl Memories {
     pub fn read(&self, from: Place, into: &mut [u8]) {
         if let Some(from) = self.pointer(from, into.len()) {
             // SAFETY: `pointer` checked the range, and a host slice is no part of a rank's memory.
-            unsafe { ptr::copy_nonoverlapping(from, into.as_mut_ptr(), into.len()) };
+            unsafe { move_bytes(from, into.as_mut_ptr(), into.len()) };
         }
     }
 
@@ -113,16 +113,37 @@ impl Memories {
     pub fn write(&self, to: Place, bytes: &[u8]) {
         if let Some(to) = self.pointer(to, bytes.len()) {
             // SAFETY: as in `read`.
-            unsafe { ptr::copy_nonoverlapping(bytes.as_ptr(), to, bytes.len()) };
+            unsafe { move_bytes(bytes.as_ptr(), to, bytes.len()) };
         }
     }
 
     #[inline]
     pub fn copy(&self, from: Place, to: Place, length: usize) {
         if let (Some(from), Some(to)) = (self.pointer(from, length), self.pointer(to, length)) {
-            // SAFETY: `pointer` checked both ranges, and `copy` allows them to overlap.
-            unsafe { ptr::copy(from, to, length) };
+            // SAFETY: `pointer` checked both ranges, and `move_bytes` allows them to overlap.
+            unsafe { move_bytes(from, to, length) };
         }
+    }
+}
+
+/// Copies in pieces too short for glibc to use `rep movsb`. On AMD processors that instruction is
+/// some 18 times slower when the two addresses nearly agree modulo 4096, as like buffers of two
+/// ranks often do.
+///
+/// # Safety
+/// As for [`ptr::copy`].
+#[inline]
+unsafe fn move_bytes(from: *const u8, to: *mut u8, length: usize) {
+    const PIECE: usize = 2048;
+    let overlapping = from.addr().abs_diff(to.addr()) < length;
+    let mut done = 0;
+    // SAFETY: the pieces lie within the caller's ranges, and ranges that overlap move in one piece.
+    unsafe {
+        while length - done > PIECE && !overlapping {
+            ptr::copy(from.add(done), to.add(done), PIECE);
+            done += PIECE;
+        }
+        ptr::copy(from.add(done), to.add(done), length - done);
     }
 }
 

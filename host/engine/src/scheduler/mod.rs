@@ -6,4 +6,4 @@ mod workers;
 
 pub use alarms::Alarms;
 pub use lottery::{Drawn, Lottery};
-pub use workers::{Rest, Workers};
+pub use workers::{Patience, Rest, Workers};

@@ -19,9 +19,45 @@ const WOKEN: u8 = 2;
 
 /// How often an idle worker looks at its own queue before it takes another's rank. Ranks that stay
 /// where they ran last keep their caches, and a worker that is merely switching is soon back.
-const PATIENCE: u32 = 1024;
-/// How often an idle worker looks for work before it sleeps: some 200 µs.
-const LOOKS: u32 = 8192;
+const LOOKS_PER_THEFT: u32 = 1024;
+
+/// How long a thread spins before it sleeps. Spinning that keeps failing is cut short: on a busy
+/// machine it takes the core from the very thread that it waits for.
+pub struct Patience {
+    failures: AtomicU32,
+}
+
+impl Default for Patience {
+    fn default() -> Self {
+        Self { failures: AtomicU32::new(0) }
+    }
+}
+
+impl Patience {
+    /// Some 200 µs.
+    const MOST_LOOKS: u32 = 1 << 13;
+    const MOST_HALVINGS: u32 = 5;
+    /// After this many failures, one spin is long again, in case the machine has become quiet.
+    const RETRY: u32 = 128;
+
+    /// Calls `look`, with a count from 1, until it finds something or patience ends.
+    #[inline]
+    pub fn spin<T>(&self, mut look: impl FnMut(u32) -> Option<T>) -> Option<T> {
+        let failures = self.failures.load(Relaxed);
+        let halvings = if failures.is_multiple_of(Self::RETRY) { 0 } else { failures / 2 };
+        for count in 1..=Self::MOST_LOOKS >> halvings.min(Self::MOST_HALVINGS) {
+            if let Some(found) = look(count) {
+                if count > 1 {
+                    self.failures.store(0, Relaxed);
+                }
+                return Some(found);
+            }
+            spin_loop();
+        }
+        self.failures.store(failures.wrapping_add(1), Relaxed);
+        None
+    }
+}
 
 struct Seat {
     state: AtomicU8,
@@ -34,6 +70,7 @@ struct Queue {
     ranks: Mutex<VecDeque<Rank>>,
     /// Readable without the lock, by idle workers.
     occupied: AtomicBool,
+    patience: Patience,
 }
 
 /// How a worker's sleep ended.
@@ -67,7 +104,11 @@ impl Workers {
         let seat = |rank| Seat { state: AtomicU8::new(0), home: AtomicU32::new(home(rank)) };
         let queue = |worker| {
             let ranks: VecDeque<_> = ranks.clone().filter(|&rank| home(rank) == worker).collect();
-            Queue { occupied: AtomicBool::new(!ranks.is_empty()), ranks: Mutex::new(ranks) }
+            Queue {
+                occupied: AtomicBool::new(!ranks.is_empty()),
+                ranks: Mutex::new(ranks),
+                patience: Patience::default(),
+            }
         };
         Self {
             first: ranks.start,
@@ -159,11 +200,15 @@ impl Workers {
 
     /// Looks for work for a short while, calling `meanwhile` before each look.
     pub fn spin(&self, worker: u32, meanwhile: impl Fn()) -> Option<Rank> {
-        (1..=LOOKS).take_while(|_| !self.dismissed()).find_map(|look| {
-            spin_loop();
+        let look = |count: u32| {
             meanwhile();
-            if look.is_multiple_of(PATIENCE) { self.steal(worker) } else { self.take_own(worker) }
-        })
+            if count.is_multiple_of(LOOKS_PER_THEFT) {
+                self.steal(worker)
+            } else {
+                self.take_own(worker)
+            }
+        };
+        self.queues[worker as usize].patience.spin(look).or_else(|| self.steal(worker))
     }
 
     pub fn any_ready(&self) -> bool {

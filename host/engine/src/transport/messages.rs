@@ -257,7 +257,7 @@ impl<H: Host> Job<H> {
         let receive = self.begin_receive(rank, token, buffer)?;
         let pattern = pattern.normalized();
         let mut mailbox = self.own_mailbox(rank);
-        if let Some(position) = self.find_message(&mailbox, pattern)
+        if let Some(position) = self.find_message(&mut mailbox, pattern)
             && let Some(message) = mailbox.unexpected.remove(position)
         {
             mailbox.buffered_bytes -= message.cost();
@@ -279,7 +279,7 @@ impl<H: Host> Job<H> {
 
     /// The message that a pattern takes: the oldest or, under a seed, any sender's oldest.
     #[inline]
-    fn find_message(&self, mailbox: &Mailbox, pattern: Pattern) -> Option<Position> {
+    fn find_message(&self, mailbox: &mut Mailbox, pattern: Pattern) -> Option<Position> {
         let Some(lottery) = self.lottery.as_ref().filter(|_| pattern.source == ANY) else {
             return mailbox.unexpected.find(|| [pattern], |found| pattern.accepts(&found.envelope));
         };
@@ -338,7 +338,7 @@ impl<H: Host> Job<H> {
         if mailbox.claimed.len() >= limits::PENDING_OPERATIONS as usize {
             return Err(Fault::TooManyOperations);
         }
-        let Some(position) = self.find_message(&mailbox, pattern) else {
+        let Some(position) = self.find_message(&mut mailbox, pattern) else {
             if stay {
                 self.vitals(rank).begin()?;
                 let wish = if claim { Wish::Claim } else { Wish::Peek };

@@ -12,11 +12,9 @@ use super::lane::{self, Lane, Pushed};
 use super::messages::{Message, Posted};
 use super::queue::Queue;
 use crate::contract::Completion;
-use crate::sync::{AtomicBool, Mutex, MutexGuard, Ordering::Relaxed, spin_loop};
+use crate::scheduler::Patience;
+use crate::sync::{AtomicBool, Mutex, MutexGuard, Ordering::Relaxed};
 use crate::{Host, Job, Rank, Token, lock};
-
-/// How often a rank with a core to itself looks for a completion before it parks: some 500 µs.
-const LINGER_LOOKS: u32 = 1 << 14;
 
 const LANE_SLOTS: u64 = 64;
 
@@ -25,6 +23,7 @@ pub struct Port {
     /// The mailbox has a completion or a chore. A lingering rank watches this, not the lock.
     bell: CachePadded<AtomicBool>,
     lane: Option<Lane>,
+    patience: CachePadded<Patience>,
 }
 
 #[derive(Default)]
@@ -43,8 +42,8 @@ pub(super) struct Mailbox {
 
 impl Port {
     pub fn new(with_lane: bool) -> Self {
-        let (mailbox, bell) = Default::default();
-        Self { mailbox, bell, lane: with_lane.then(|| Lane::with_slots(LANE_SLOTS)) }
+        let (mailbox, bell, patience) = Default::default();
+        Self { mailbox, bell, patience, lane: with_lane.then(|| Lane::with_slots(LANE_SLOTS)) }
     }
 }
 
@@ -152,25 +151,27 @@ impl<H: Host> Job<H> {
     #[inline]
     pub fn poll(&self, rank: Rank, linger: bool) -> Option<Completion> {
         let port = self.port(rank);
-        let mut looks = if linger && self.dedicated { LINGER_LOOKS } else { 0 };
-        loop {
+        let look = |_| {
             if !self.has_completion(rank) {
                 self.progress();
             }
-            if port.bell.load(Relaxed) || port.lane.as_ref().is_some_and(Lane::ready) {
-                let mut mailbox = self.own_mailbox(rank);
-                let chore = mailbox.chore.take();
-                if let Some(completion) = self.pop_completion(rank, &mut mailbox) {
-                    return Some(completion);
-                }
-                drop(mailbox);
-                if let Some(chore) = chore {
-                    self.help(rank, &chore);
-                }
-            }
-            looks = looks.checked_sub(1)?;
-            spin_loop();
+            let stirring = self.has_completion(rank) || port.lane.as_ref().is_some_and(Lane::ready);
+            stirring.then(|| self.answer_bell(rank)).flatten()
+        };
+        if linger && self.dedicated { port.patience.spin(look) } else { look(1) }
+    }
+
+    /// Returns a completion or, if there is none, helps with a chore.
+    #[inline]
+    fn answer_bell(&self, rank: Rank) -> Option<Completion> {
+        let mut mailbox = self.own_mailbox(rank);
+        let chore = mailbox.chore.take();
+        let completion = self.pop_completion(rank, &mut mailbox);
+        drop(mailbox);
+        if let Some(chore) = chore.filter(|_| completion.is_none()) {
+            self.help(rank, &chore);
         }
+        completion
     }
 
     /// Returns a completion or, if there is none, arranges for the next one to wake the rank.

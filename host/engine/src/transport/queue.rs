@@ -10,9 +10,9 @@ use crate::evidence::Envelope;
 /// A wildcard source or tag.
 pub const ANY: i32 = -1;
 
-/// How many of the newest entries are scanned instead of indexed. Most entries leave before they
-/// are older than that, and so never pay for the index.
-const RECENT: usize = 16;
+/// How many entries a search scans before it has them all indexed. A queue that is served in order
+/// never pays for the index, however long it is.
+const SCANNED: usize = 16;
 
 impl Pattern {
     /// The pattern with every wildcard spelled `ANY`.
@@ -72,40 +72,48 @@ impl<T: Filed> Queue<T> {
     #[inline]
     pub fn push(&mut self, entry: T) {
         self.recent.push_back(entry);
-        if self.recent.len() > RECENT {
-            self.index_oldest();
-        }
     }
 
     #[cold]
-    fn index_oldest(&mut self) {
-        let Some(entry) = self.recent.pop_front() else { return };
+    fn index_all(&mut self) {
         let index = self.older.get_or_insert_with(|| {
             Box::new(Index { entries: Default::default(), by_pattern: Default::default(), next: 0 })
         });
-        for pattern in entry.filed_under() {
-            index.by_pattern.entry(pattern).or_default().insert(index.next);
+        for entry in std::mem::take(&mut self.recent) {
+            for pattern in entry.filed_under() {
+                index.by_pattern.entry(pattern).or_default().insert(index.next);
+            }
+            index.entries.insert(index.next, entry);
+            index.next += 1;
         }
-        index.entries.insert(index.next, entry);
-        index.next += 1;
     }
 
     /// The oldest entry that is `wanted`. Every such entry must be filed under one of `patterns`.
     #[inline]
     pub fn find<const N: usize>(
-        &self,
-        patterns: impl FnOnce() -> [Pattern; N],
+        &mut self,
+        patterns: impl Fn() -> [Pattern; N],
         wanted: impl Fn(&T) -> bool,
     ) -> Option<Position> {
-        let older = self.older.as_ref().and_then(|index| {
-            let first = |pattern| index.under(pattern).find(|&(_, entry)| wanted(entry));
-            patterns().into_iter().filter_map(first).map(|(position, _)| position).min()
-        });
-        older.or_else(|| self.recent.iter().position(wanted).map(Position::Recent))
+        loop {
+            let older = self.older.as_ref().and_then(|index| {
+                let first = |pattern| index.under(pattern).find(|&(_, entry)| wanted(entry));
+                patterns().into_iter().filter_map(first).map(|(position, _)| position).min()
+            });
+            let scan = || self.recent.iter().take(SCANNED).position(&wanted).map(Position::Recent);
+            let found = older.or_else(scan);
+            if found.is_some() || self.recent.len() <= SCANNED {
+                return found;
+            }
+            self.index_all();
+        }
     }
 
     /// Every entry filed under `pattern`, oldest first.
-    pub fn under(&self, pattern: Pattern) -> impl Iterator<Item = (Position, &T)> {
+    pub fn under(&mut self, pattern: Pattern) -> impl Iterator<Item = (Position, &T)> {
+        if self.recent.len() > SCANNED {
+            self.index_all();
+        }
         let older = self.older.iter().flat_map(move |index| index.under(pattern));
         let filed = move |entry: &T| entry.filed_under().into_iter().any(|key| key == pattern);
         let recent = self.recent.iter().enumerate().filter(move |(_, entry)| filed(entry));
