@@ -266,3 +266,13 @@ fn mixed_traffic_survives_more_threads_than_cores() {
         assert_eq!(transcript(&finished), "ok\nexit code 0", "{ranks} ranks on {threads} threads");
     }
 }
+
+#[test]
+fn a_component_of_the_first_release_runs() {
+    for options in [&[][..], &["--check", "--seed", "1"]] {
+        let fixture = repository("tests/fixtures/component-v1.wasm");
+        let ran = ran(wasmpi().args(["run", "-n", "3"]).args(options).arg(fixture));
+        assert_eq!(ran.stdout, "sum 3 got 2 cancelled 1 counter 3 deletes 2 clock 1\n", "{ran:?}");
+        assert_eq!((ran.code, ran.stderr.as_str()), (5, ""));
+    }
+}
