@@ -2,6 +2,8 @@
 //!
 //! JSON has no comments, so the reasons are here.
 //!
+//! - `-disable-lsr`: strength reduction leaves addresses whose offsets wasm's loads cannot fold,
+//!   and costs a stencil a fifth of its speed.
 //! - `-force-vector-interleave` and `-funroll-loops`: LLVM leaves both to the wasm engine, and
 //!   Cranelift does neither.
 //! - The exception flags implement `setjmp`, and change only functions that use it.
