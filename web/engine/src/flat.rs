@@ -2,9 +2,14 @@
 //!
 //! `result` is the address at which the rank wants an `option<completion>` or a `wakeup`. Both are
 //! a case number followed by a completion's five words.
+//!
+//! The three calls that every message takes return a status in place of a `Result`, for which the
+//! browser would make an array each time. A negative status means that [`Engine::fault`] says why.
 
 // The WIT decides how many parameters there are.
 #![allow(clippy::too_many_arguments)]
+
+use std::cell::Cell;
 
 use wasm_bindgen::prelude::*;
 use wasmpi_engine::contract::{
@@ -16,8 +21,19 @@ use wasmpi_engine::{Context, Host, Place, Rank, Token};
 
 use crate::Engine;
 
+thread_local!(static FAULT: Cell<Option<Fault>> = const { Cell::new(None) });
+
+fn status(result: Result<bool, Fault>) -> i32 {
+    result.inspect_err(|&fault| FAULT.set(Some(fault))).map_or(-1, i32::from)
+}
+
 #[wasm_bindgen]
 impl Engine {
+    /// The cause of the last negative status.
+    pub fn fault(&self) -> Option<String> {
+        FAULT.take().map(|fault| fault.to_string())
+    }
+
     pub fn now(&self) -> u64 {
         self.job.now()
     }
@@ -81,10 +97,11 @@ impl Engine {
         address: u32,
         length: u32,
         mode: u32,
-    ) -> Result<bool, JsError> {
-        let mode = case(&[SendMode::Standard, SendMode::Synchronous, SendMode::Buffered], mode)?;
+    ) -> i32 {
+        let mode = case(&[SendMode::Standard, SendMode::Synchronous, SendMode::Buffered], mode);
         let data = Span { address, length };
-        Ok(self.job.send(rank, Sending { token, context, destination, label, tag, data, mode })?)
+        let sending = |mode| Sending { token, context, destination, label, tag, data, mode };
+        status(mode.and_then(|mode| self.job.send(rank, sending(mode))))
     }
 
     pub fn receive(
@@ -98,14 +115,10 @@ impl Engine {
         length: u32,
         linger: u32,
         result: u32,
-    ) -> Result<(), JsError> {
+    ) -> i32 {
         let (pattern, buffer) = (Pattern { context, source, tag }, Span { address, length });
-        self.store_option(
-            rank,
-            result,
-            self.job.receive(rank, token, pattern, buffer, linger != 0)?,
-        );
-        Ok(())
+        let received = self.job.receive(rank, token, pattern, buffer, linger != 0);
+        status(received.map(|completion| self.store_option(rank, result, completion)).and(Ok(true)))
     }
 
     pub fn probe(
@@ -180,9 +193,9 @@ impl Engine {
     }
 
     /// Returns whether the rank may go on. If not, it is to be suspended until `resumed` says so.
-    pub fn wait(&self, rank: Rank, pause: u32, result: u32) -> Result<bool, JsError> {
-        let pause = case(&[Pause::Blocked, Pause::Polling, Pause::Turn, Pause::Choice], pause)?;
-        Ok(self.store_wakeup(rank, result, self.job.wait(rank, pause)))
+    pub fn wait(&self, rank: Rank, pause: u32, result: u32) -> i32 {
+        let pause = case(&[Pause::Blocked, Pause::Polling, Pause::Turn, Pause::Choice], pause);
+        status(pause.map(|pause| self.store_wakeup(rank, result, self.job.wait(rank, pause))))
     }
 
     pub fn resumed(&self, rank: Rank, result: u32) -> bool {

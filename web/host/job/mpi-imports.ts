@@ -1,7 +1,11 @@
 // One rank's `wasmpi:mpi` imports. They only forward: every rule is the engine's.
 import type { Engine } from "../../generated/engine";
 import type { Stacks } from "./stack";
+import { checked } from "./status";
 import type { Turns } from "./turns";
+
+/** The parameters of an engine method after the rank. */
+type Call<Method> = Method extends (rank: number, ...call: infer Rest) => unknown ? Rest : never;
 
 /** Marks an import for jco to hand to the core module as it is, with the canonical ABI's numbers. */
 function flat(coreFunction: object): object {
@@ -25,8 +29,10 @@ export function mpiImports(
   return {
     "wasmpi:mpi/job": forward("job", { now: flat(engine.now.bind(engine)) }),
     "wasmpi:mpi/transport": forward("transport", {
-      send: flat(engine.send.bind(engine, rank)),
-      receive: flat(engine.receive.bind(engine, rank)),
+      send: flat((...call: Call<Engine["send"]>) => checked(engine, engine.send(rank, ...call))),
+      receive: flat((...call: Call<Engine["receive"]>) =>
+        checked(engine, engine.receive(rank, ...call)),
+      ),
       probe: flat(engine.probe.bind(engine, rank)),
       announce: flat(engine.announce.bind(engine, rank)),
       collect: flat(engine.collect.bind(engine, rank)),

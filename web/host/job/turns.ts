@@ -1,6 +1,7 @@
 // Runs one rank at a time, in the order that the engine chooses. A rank that waits is a suspended
 // JSPI stack, which goes on when the promise of its wait is resolved.
 import { NoRank, type Engine } from "../../generated/engine";
+import { checked } from "./status";
 
 const NOBODY = -1;
 /** A rank that sleeps has no `wait` whose result must be stored. */
@@ -36,7 +37,8 @@ export class Turns {
 
   /** `transport.wait`. */
   wait(rank: number, pause: number, result: number): Promise<void> | undefined {
-    return this.engine.wait(rank, pause, result) ? undefined : this.#suspend(rank, result >>> 0);
+    const goesOn = checked(this.engine, this.engine.wait(rank, pause, result));
+    return goesOn ? undefined : this.#suspend(rank, result >>> 0);
   }
 
   async sleepUntil(rank: number, deadline: bigint): Promise<void> {
