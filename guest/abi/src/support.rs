@@ -14,6 +14,12 @@ pub extern "C" fn wasmpi_rank() -> u32 {
     host::placement().rank
 }
 
+/// Which process of a cluster holds the rank, from 0.
+#[unsafe(no_mangle)]
+pub extern "C" fn wasmpi_process() -> u32 {
+    host::placement().process
+}
+
 /// Has an error handler that was just created called as a Fortran subroutine.
 #[unsafe(no_mangle)]
 pub extern "C" fn wasmpi_errhandler_use_fortran(errhandler: u32) -> i32 {

@@ -16,10 +16,9 @@
 // The same in every run, so that a seed replays.
 enum { PARENT_PID = 999, FIRST_PID = 1000, USER = 1000 };
 
-#define HOST_NAME "wasmpi"
-
 extern char __stack_low, __stack_high;
 unsigned wasmpi_rank(void);
+unsigned wasmpi_process(void);
 
 WEAK pid_t getpid(void) { return FIRST_PID + wasmpi_rank(); }
 WEAK pid_t getppid(void) { return PARENT_PID; }
@@ -31,12 +30,15 @@ WEAK int sched_getcpu(void) { return fail(ENOSYS); }
 
 WEAK int uname(struct utsname *system) {
   *system = (struct utsname){
-      .sysname = "wasi", .nodename = HOST_NAME, .release = "0.2", .machine = "wasm32"};
-  return 0;
+      .sysname = "wasi", .release = "0.2", .machine = "wasm32"};
+  return gethostname(system->nodename, sizeof system->nodename);
 }
 
+// The same as MPI_Get_processor_name gives.
 WEAK int gethostname(char *name, size_t size) {
-  return strlcpy(name, HOST_NAME, size) < size ? 0 : fail(ENAMETOOLONG);
+  unsigned process = wasmpi_process();
+  size_t length = snprintf(name, size, process ? "wasmpi-%u" : "wasmpi", process);
+  return length < size ? 0 : fail(ENAMETOOLONG);
 }
 
 WEAK pid_t fork(void) { return fail(ENOSYS); }

@@ -141,7 +141,8 @@ static void cancelling(void) {
     OK(MPI_Request_free(&request));
 }
 
-// A later message proves that a freed receive is complete, even one that needs unpacking.
+// A later message proves that a freed receive of a short one is complete, even if it needs
+// unpacking. The data of a long or synchronous one may still be on its way from another process.
 static void freeing_active_requests(int by_broadcast) {
     int data[3] = {0};
     MPI_Request request;
@@ -150,7 +151,7 @@ static void freeing_active_requests(int by_broadcast) {
     OK(MPI_Type_commit(&ends));
     if (rank == 0) {
         data[0] = 4, data[1] = 5, data[2] = 6;
-        OK(MPI_Issend(data, 1, ends, 1, 0, WORLD, &request));
+        OK(MPI_Isend(data, 1, ends, 1, 0, WORLD, &request));
     } else {
         OK(MPI_Irecv(data, 1, ends, 0, 0, WORLD, &request));
     }
