@@ -69,13 +69,11 @@ extern "C" fn _FortranAAbort() {
     core::arch::wasm32::unreachable()
 }
 
-/// The toolchain calls this for the loops that flang counts in 32 bits whatever their variable.
+/// Compiled code holds bounds, strides and the lengths of loops in 32 bits, whatever their kind.
 #[unsafe(no_mangle)]
-extern "C" fn _FortranACheckLoopBound(bound: i64) {
-    if i32::try_from(bound).is_err() {
-        let loops = "an implied DO or a DO CONCURRENT";
-        fail(Source::UNKNOWN, format_args!("{bound} is too large for the bound of {loops}"));
-    }
+pub extern "C" fn _FortranAReportWideBound(value: i64) -> ! {
+    let what = "a bound, a stride or the length of a loop";
+    fail(Source::UNKNOWN, format_args!("{what} is {value}, but must fit in 32 bits"))
 }
 
 #[unsafe(no_mangle)]

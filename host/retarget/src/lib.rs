@@ -14,6 +14,7 @@ macro_rules! regex {
 }
 
 mod arguments;
+mod bounds;
 pub mod common;
 pub mod fir;
 mod layout;

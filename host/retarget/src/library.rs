@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::bounds;
 use crate::syntax::{Function, Role, leading_type};
 
 /// The runtime's `malloc`, which takes 64 bits and ends the program if there is no memory.
@@ -86,6 +87,9 @@ pub fn adapt_calls(lines: &mut Vec<String>) {
                 let declaration =
                     format!("declare noalias ptr @{ALLOCATE}(i64) {ALLOCATOR_ATTRIBUTES}");
                 adapted.extend([line.clone(), declaration]);
+            }
+            (Role::Declaration, bounds::CHECK, _) => {
+                adapted.extend(bounds::check_definition().lines().map(String::from));
             }
             (Role::Call, "malloc", [size]) if size.starts_with("i32 ") => {
                 let text = allocation(line, &size["i32 ".len()..], &whole_sizes, adapted.len());

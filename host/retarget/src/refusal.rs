@@ -38,6 +38,7 @@ const ROUNDING: &str = "a change of the IEEE rounding mode";
 /// The features behind entries of flang's runtime that ours lacks, by a part of their names.
 const ENTRIES: &[(&[&str], &str)] = &[
     (&["ExecuteCommandLine"], "running a command (EXECUTE_COMMAND_LINE or SYSTEM)"),
+    (&["WideConstant"], "a bound or a stride beyond 32 bits"),
     (&["Pause"], "the PAUSE statement"),
     (&["except", "Halting", "Underflow", "TypeSize"], "the use of IEEE exception flags and modes"),
     (&["Bessel"], "BESSEL_JN or BESSEL_YN for a range of orders"),

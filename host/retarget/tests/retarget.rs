@@ -63,7 +63,7 @@ fn line_tables_name_the_source_and_not_a_temporary_file() {
 }
 
 #[test]
-fn loops_that_would_count_in_32_bits_are_found_and_checked() {
+fn loops_that_would_count_in_32_bits_are_found() {
     let looping = |variable: &str| {
         format!(
             "%2 = \"fir.convert\"(%1) : (i64) -> index loc(#loc1)\n\
@@ -72,8 +72,19 @@ fn loops_that_would_count_in_32_bits_are_found_and_checked() {
     };
     assert!(fir::has_wide_loop(&looping(", %arg2: i64")));
     assert!(!fir::has_wide_loop(&looping(", %arg2: i32")));
-    assert!(fir::repair(&looping("")).contains("(%1) <{callee = @_FortranACheckLoopBound}>"));
-    assert!(!fir::repair(&looping("").replace("%0, %2", "%0, %20")).contains("Check"));
+}
+
+#[test]
+fn what_becomes_an_index_is_checked_unless_it_must_fit() {
+    let narrowing = |value: &str| {
+        fir::repair(&format!("  %1 = {value}\n  %2 = \"fir.convert\"(%1) : (i64) -> index loc(#a)"))
+    };
+    let constant = |value: u64| format!("\"arith.constant\"() <{{value = {value} : i64}}>");
+    let check = "(%1) <{callee = @wasmpi.check.bound}> : (i64) -> () loc(#a)";
+    assert!(narrowing(r#""fir.load"(%0) : (!fir.ref<i64>) -> i64"#).contains(check));
+    assert!(narrowing(&constant(1 << 31)).contains("@_FortranAWideConstant"));
+    assert!(!narrowing(&constant((1 << 31) - 1)).contains("fir.call"));
+    assert!(!narrowing(r#""fir.convert"(%0) : (i32) -> i64"#).contains("fir.call"));
 }
 
 #[test]

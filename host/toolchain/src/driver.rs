@@ -62,7 +62,7 @@ pub fn run(
         }
         llvm.run(&step.tool, &step.args, session)?;
         if let Some(link) = link {
-            link.finish(&step, llvm, session)?;
+            link.finish(step, llvm, session)?;
         }
     }
     Ok(())

@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use wasi_preview1_component_adapter_provider as adapters;
+use wasmparser::{Parser, Payload};
+use wasmpi_retarget::common;
 
 use crate::flags::{FLAGS, with_sdk};
 use crate::llvm::Llvm;
@@ -39,22 +41,34 @@ impl Link {
         }
         args.splice(system..system, with_sdk(&FLAGS.libraries, sdk));
         args.splice(..0, FLAGS.link.iter().cloned());
+        args.push(format!("--keep-section={}", common::SECTION));
         Some(Self { module, output })
     }
 
     /// Writes the component, after `step` has run.
-    pub fn finish(self, step: &Step, llvm: &Llvm, session: &Session) -> Result<()> {
+    pub fn finish(self, mut step: Step, llvm: &Llvm, session: &Session) -> Result<()> {
+        // Quietly: the first link has given its warnings.
+        let run_again = |tool: &str, args: &[String]| {
+            llvm.run(tool, args, &mut Session::capturing(session.folder()))?;
+            anyhow::Ok(fs::read(&self.module)?)
+        };
         let mut module = fs::read(&self.module)?;
+        if let Some(definitions) = common::largest_definitions(&common_blocks(&module)?)? {
+            let [source, object] =
+                ["ll", "o"].map(|kind| self.module.with_extension(kind).display().to_string());
+            fs::write(&source, definitions)?;
+            let compile = ["-cc1", "-triple", "wasm32-wasip1", "-emit-obj", &source, "-o", &object];
+            run_again("clang", &compile.map(String::from))?;
+            step.args.insert(0, object);
+            module = run_again(&step.tool, &step.args)?;
+        }
         // Each function that is kept may bring in more mismatched calls.
         let mut kept = Vec::new();
         while let wanted = mismatch::link_arguments(&module)?
             && wanted.len() > kept.len()
         {
             kept = wanted;
-            // Quietly: the first link has given its warnings.
-            let mut quiet = Session::capturing(session.folder());
-            llvm.run(&step.tool, &[&step.args, &kept[..]].concat(), &mut quiet)?;
-            module = fs::read(&self.module)?;
+            module = run_again(&step.tool, &[&step.args, &kept[..]].concat())?;
         }
         if !kept.is_empty() {
             module = mismatch::mend(&module)?;
@@ -63,6 +77,19 @@ impl Link {
         write_executable(&session.folder().join(&self.output), &component)
             .with_context(|| format!("cannot write {}", self.output))
     }
+}
+
+/// The sizes that Fortran objects give their COMMON blocks.
+fn common_blocks(module: &[u8]) -> Result<String> {
+    let mut list = String::new();
+    for payload in Parser::new(0).parse_all(module) {
+        if let Payload::CustomSection(section) = payload?
+            && section.name() == common::SECTION
+        {
+            list += &String::from_utf8_lossy(section.data());
+        }
+    }
+    Ok(list)
 }
 
 fn wrap(module: &[u8]) -> Result<Vec<u8>> {

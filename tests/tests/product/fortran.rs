@@ -109,7 +109,7 @@ fn running_a_source_follows_its_includes_and_leaves_no_files() {
 #[test]
 fn reports_name_fortran_lines() {
     let program = "use mpi
-        character(1) :: fault; integer(8) :: i
+        character(1) :: fault
         real(8), allocatable :: a(:)
         call MPI_Init(ierror)
         call MPI_Comm_rank(MPI_COMM_WORLD, me, ierror)
@@ -119,7 +119,6 @@ fn reports_name_fortran_lines() {
         if (fault == 'e') call MPI_Send(x, 1, MPI_REAL, 7, 0, MPI_COMM_WORLD, ierror)
         if (fault == 'r') read (fault, *) x
         if (fault == 'm') allocate (a(2_8**29 + me))
-        if (fault == 'l') print *, (i, i = 1, 2_8**32 + me)
         end";
     let folder = folder_with(&[("wrong.f90", program)]);
     for (fault, words, line) in [
@@ -133,8 +132,64 @@ fn reports_name_fortran_lines() {
             found.stderr.contains(words) && found.stderr.contains(&format!("wrong.f90:{line}"));
         assert!(found.code != 0 && found.stdout.contains("before") && names_it, "{found:?}");
     }
-    let found = run(folder.path(), &["-n", "1", "wrong.f90", "l"]);
-    assert!(found.stderr.contains("too large for the bound of an implied DO"), "{found:?}");
+}
+
+#[test]
+fn a_bound_beyond_32_bits_is_never_cut_short() {
+    let statements = [
+        "allocate (a(far:far + 3))",
+        "p(far:) => t",
+        "p(far:far + 3) => t",
+        "any(far:) => t",
+        "call shifted(t, far)",
+        "t(1:4:far) = 1",
+        "t(1:4:huge(which) - which + 7) = 1",
+        "forall (i = far:far + 3) t(i - far + 1) = real(i)",
+        "do concurrent (i = far:far + 3); t(i - far + 1) = 1; end do",
+        "print *, (i, i = 1, far)",
+        "print *, [(i, i = far, far + 3)]",
+        "do j = -2000000000, 2000000000 + which, 1000000000; t = t + 1; end do",
+    ];
+    let mut program = "subroutine shifted(x, far)\ninteger(8) far\nreal x(far:far + 3)
+        print *, lbound(x, kind=8)\nend
+        real, allocatable :: a(:); real, pointer :: p(:); real, target :: t(4) = [1, 2, 3, 4]
+        class(*), pointer :: any(:); integer(8) :: far, i; integer :: which
+        which = command_argument_count(); far = 2_8**33 + which\n"
+        .to_owned();
+    let first_line = program.lines().count() + 1;
+    for (which, statement) in (1..).zip(statements) {
+        program += &format!("if (which == {which}) then; {statement}; end if\n");
+    }
+    program += "allocate (a(far:far + 3), stat=j)
+        print '(l1, 6i2)', j /= 0, int(cshift(t(:3), far)), int(eoshift(t(:3), far))\nend";
+    let folder = folder_with(&[("far.f90", &program)]);
+    for level in ["-O0", "-O2"] {
+        build(folder.path(), &[level, "far.f90"]);
+        assert_eq!(run(folder.path(), &["a.out"]).stdout, "T 3 1 2 0 0 0\n");
+        for (index, statement) in statements.iter().enumerate() {
+            let found = run(folder.path(), &[&["a.out"], &vec!["x"; index + 1][..]].concat());
+            let place = format!("far.f90:{}", first_line + index);
+            let named = found.stderr.contains(&place) || statement.starts_with("call");
+            let refused = found.code == 2 && found.stderr.contains("must fit in 32 bits");
+            assert!(refused && named, "{statement} at {level}: {found:?}");
+        }
+    }
+}
+
+#[test]
+fn a_common_block_has_its_largest_size_whatever_links_it() {
+    let folder = folder_with(&[
+        ("small.f90", "subroutine first(j)\ncommon /b/ i, /c/ k\nj = i + k\nend"),
+        ("large.f90", "subroutine fill\ncommon /b/ m(1000)\nm = 7\nend"),
+        (
+            "main.c",
+            "void fill_(void), first_(int *);\nint main() { int j; fill_(); first_(&j); return j; }",
+        ),
+    ]);
+    build(folder.path(), &["-c", "small.f90", "large.f90"]);
+    let link = ["cc", "-s", "main.c", "small.o", "large.o"];
+    assert_eq!(ran(wasmpi().current_dir(&folder).args(link)).code, 0);
+    assert_eq!(run(folder.path(), &["a.out"]).code, 7);
 }
 
 #[test]
@@ -155,6 +210,7 @@ fn what_cannot_work_is_refused_by_name() {
         (defined_io, "", "defined input and output"),
         ("include 'mpif.h'\ncall mpi_barrier(0)\nend", "", "a.f90:2: error: MPI_BARRIER takes 2"),
         ("call s(1)\nend", "subroutine s(i, j)\nend", "a call must agree with its procedure"),
+        ("real a(2_8**33:2_8**33)\nprint *, a\nend", "", "a.f90:1: error: a bound or a stride"),
         ("common /b/ i, j\nj = 1\nend", small_data, "COMMON /b/ has 4 bytes"),
     ];
     for (first, second, message) in cases {

@@ -144,6 +144,12 @@ impl Dimension {
         let extent = upper.saturating_sub(lower).saturating_add(1).clamp(0, isize::MAX as i64);
         Self { lower: if extent == 0 { 1 } else { lower }, extent: extent as usize, stride: 0 }
     }
+
+    /// A bound that compiled code cannot hold, if there is one.
+    pub fn wide_bound(&self) -> Option<i64> {
+        let upper = self.lower.saturating_add(self.extent as i64 - 1);
+        [self.lower, upper].into_iter().find(|&bound| i32::try_from(bound).is_err())
+    }
 }
 
 /// An array, or with no dimensions a scalar. It does not own its elements.

@@ -16,6 +16,7 @@ use crate::termination::fail;
 const NOT_ALLOCATED: i32 = 11;
 const ALREADY_ALLOCATED: i32 = 12;
 const NO_MEMORY: i32 = 19;
+const OUT_OF_BOUNDS: i32 = 20;
 const SAME_VARIABLE: i32 = 109;
 
 type Outcome = Result<(), (i32, String)>;
@@ -38,6 +39,9 @@ fn allocate(object: Descriptor, value: Option<Descriptor>, source: Source) -> Ou
         return Err((ALREADY_ALLOCATED, "ALLOCATE of a variable that is already allocated".into()));
     }
     let mut array = object.read();
+    if let Some(bound) = array.dimensions.iter().find_map(Dimension::wide_bound) {
+        return Err((OUT_OF_BOUNDS, format!("a bound is {bound}, but must fit in 32 bits")));
+    }
     if !array.try_allocate() {
         let count =
             array.dimensions.iter().fold(1, |n, it| u64::saturating_mul(n, it.extent as u64));

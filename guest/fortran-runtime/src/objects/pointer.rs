@@ -1,7 +1,7 @@
 //! Pointer association, and the descriptors of assumed-rank arguments.
 
 use crate::abi::{Address, Array, DerivedType, Descriptor, Dimension, Source, Type};
-use crate::termination::fail;
+use crate::termination::{_FortranAReportWideBound, fail};
 
 /// Points at `target`, of which a pointer that is not polymorphic may see only the parent part.
 fn associate(pointer: Descriptor, target: Array) {
@@ -33,13 +33,21 @@ extern "C" fn _FortranAPointerAssociateLowerBounds(
     for (dimension, lower) in target.dimensions.iter_mut().zip(bounds.read().scalars()) {
         dimension.lower = if dimension.extent == 0 { 1 } else { lower.integer() };
     }
+    require_narrow_bounds(&target);
     associate(pointer, target);
+}
+
+fn require_narrow_bounds(array: &Array) {
+    if let Some(bound) = array.dimensions.iter().find_map(Dimension::wide_bound) {
+        _FortranAReportWideBound(bound)
+    }
 }
 
 fn remap(pointer: Descriptor, element: Type, target: Array, bounds: Descriptor, source: Source) {
     let bounds: alloc::vec::Vec<_> = bounds.read().scalars().map(|it| it.integer()).collect();
     let dimensions = bounds.chunks_exact(2).map(|pair| Dimension::between(pair[0], pair[1]));
     let mut view = Array { base: target.base, element, dimensions: dimensions.collect() };
+    require_narrow_bounds(&view);
     view.lay_out(target.dimensions.first().map_or(0, |dimension| dimension.stride));
     if view.count() > target.count() {
         let (wanted, held) = (view.count(), target.count());

@@ -12,8 +12,7 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use wasmparser::{Parser, Payload};
-use wasmpi_retarget::{Refusal, common, retarget};
+use wasmpi_retarget::{Refusal, retarget};
 
 use crate::{Language, Session, ToolFailed, Toolchain};
 use flang::Flang;
@@ -73,8 +72,11 @@ pub fn drive(toolchain: &Toolchain, args: &[String], session: &mut Session) -> R
         return toolchain.compile(Language::C, &args, session);
     }
     args.extend(library.link_flags());
-    let output = session.folder().join(&options.output);
-    link(toolchain, args, &output, scratch.path(), session)
+    let mut linking = Session::capturing(session.folder());
+    let outcome = toolchain.compile(Language::C, &args, &mut linking);
+    linking.inputs().for_each(|path| session.depend_on(path));
+    say_with_notes(&linking.output(), session);
+    outcome
 }
 
 /// flang looks for modules in the working directory first. Where it has none, a build in one step
@@ -82,49 +84,6 @@ pub fn drive(toolchain: &Toolchain, args: &[String], session: &mut Session) -> R
 fn has_modules(folder: &Path) -> bool {
     let mut files = fs::read_dir(folder).into_iter().flatten().flatten();
     files.any(|file| file.path().extension().is_some_and(|extension| extension == "mod"))
-}
-
-fn link(
-    toolchain: &Toolchain,
-    mut args: Vec<String>,
-    output: &Path,
-    scratch: &Path,
-    session: &mut Session,
-) -> Result<()> {
-    let mut linking = Session::capturing(session.folder());
-    let outcome = toolchain.compile(Language::C, &args, &mut linking);
-    linking.inputs().for_each(|path| session.depend_on(path));
-    say_with_notes(&linking.output(), session);
-    outcome?;
-    match common::largest_definitions(&common_blocks(output)?) {
-        Ok(None) => Ok(()),
-        Ok(Some(definitions)) => {
-            let first = scratch.join("common.ll");
-            fs::write(&first, definitions)?;
-            args.splice(..0, [text(&first), "-w".into()]);
-            toolchain.compile(Language::C, &args, session)
-        }
-        Err(refusal) => {
-            fs::remove_file(output)?;
-            Err(refuse("wasmpi", &refusal, session))
-        }
-    }
-}
-
-/// The list of COMMON blocks in what was linked. There is none if that went to `/dev/null`.
-fn common_blocks(output: &Path) -> Result<String> {
-    let mut list = String::new();
-    if output.is_file() {
-        for payload in Parser::new(0).parse_all(&fs::read(output)?) {
-            match payload? {
-                Payload::CustomSection(section) if section.name() == common::SECTION => {
-                    list += &String::from_utf8_lossy(section.data());
-                }
-                _ => {}
-            }
-        }
-    }
-    Ok(list)
 }
 
 fn refuse(source: &str, refusal: &Refusal, session: &mut Session) -> anyhow::Error {

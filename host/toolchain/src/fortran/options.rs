@@ -70,7 +70,6 @@ pub struct Options {
     /// Where included files and modules are looked for.
     pub folders: Vec<PathBuf>,
     pub has_module_folder: bool,
-    pub output: String,
     /// The flags that made the goal `FlangAlone`, and `-o`.
     requests: Vec<String>,
 }
@@ -98,7 +97,6 @@ impl Options {
             sources: Vec::new(),
             folders: Vec::new(),
             has_module_folder: false,
-            output: "a.out".into(),
             requests: Vec::new(),
         };
         let mut args = args.iter();
@@ -143,8 +141,7 @@ impl Options {
     fn take_for_clang(&mut self, arg: &str, for_both: bool) {
         if for_both {
             self.flang.push(spelling_for_flang(arg).into());
-        } else if let Some(output) = arg.strip_prefix("-o") {
-            self.output = output.into();
+        } else if arg.starts_with("-o") {
             self.requests.push(arg.into());
         } else if ["-c", "-S"].contains(&arg) && self.goal == Goal::Program {
             self.goal = Goal::Objects;
