@@ -77,12 +77,24 @@ impl Guest {
             .current_dir(self.folder())
             .env("CARGO_TARGET_DIR", &self.target_folder)
             .args([subcommand, "--release", "--target", TARGET])
+            .arg(format!("--config=target.{TARGET}.rustflags={:?}", self.path_remappings()))
             .args(args)
             .stdout(Stdio::null())
             .status()
             .context("cannot run cargo")?;
         ensure!(status.success(), "`cargo {subcommand} {}` failed in guest/", args.join(" "));
         Ok(self.target_folder.join(TARGET).join("release"))
+    }
+
+    /// Flags that keep this machine's folders out of panic messages, and so out of every program.
+    fn path_remappings(&self) -> Vec<String> {
+        let registries =
+            env::var_os("CARGO_HOME").map(|home| Path::new(&home).join("registry/src"));
+        let registries = registries.and_then(|folder| fs::read_dir(folder).ok());
+        let crates =
+            registries.into_iter().flatten().flatten().map(|entry| (entry.path(), "crates"));
+        let folders = [(self.repository.clone(), "wasmpi")].into_iter().chain(crates);
+        folders.map(|(from, to)| format!("--remap-path-prefix={}={to}", from.display())).collect()
     }
 
     /// Compiles `package` and all that it uses into one object. The archive that rustc writes also
