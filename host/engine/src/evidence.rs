@@ -32,7 +32,7 @@ pub enum Cause {
 /// What stopped a rank's code.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Trap {
-    /// The native stack, or the C stack at the bottom of memory, is used up.
+    /// The host's own stack is used up. An overflow of the C stack is an access out of bounds.
     StackOverflow,
     /// Anything else, in the host's words. `memory_limit` is set if the rank had been refused
     /// memory beyond that many bytes.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use wasmpi_engine::evidence::{Cause, Stack, Trap};
-use wasmpi_engine::{Job, Place, Rank, SEEDED_PROGRAM_NAME};
+use wasmpi_engine::{Job, Rank, SEEDED_PROGRAM_NAME};
 use wasmtime::component::ResourceTable;
 use wasmtime::{AsContext, ResourceLimiter, Store, StoreContextMut, UpdateDeadline, WasmBacktrace};
 use wasmtime_wasi::p2::bindings::CommandPre;
@@ -18,11 +18,6 @@ const MAX_TABLE_ELEMENTS: usize = 1 << 20;
 
 /// How long a rank of an ending job may compute before it is interrupted.
 const LAST_WORDS: Duration = Duration::from_millis(20);
-
-/// The C stack lies at the bottom of memory, so overflowing it wraps around to addresses near the
-/// top. A fault within `NEAR_TOP` of there may instead be a small negative index.
-const FAR_FROM_TOP: u64 = 1 << 28;
-const NEAR_TOP: u64 = 1 << 16;
 
 /// An application, ready to be instantiated.
 pub(crate) struct Code {
@@ -152,34 +147,10 @@ fn stopped(state: &RankState, error: &wasmtime::Error) {
     let trap = match error.downcast_ref::<wasmtime::Trap>() {
         Some(wasmtime::Trap::Interrupt) => return job.interrupted(rank, stack),
         Some(wasmtime::Trap::StackOverflow) => Trap::StackOverflow,
-        _ if overflowed_c_stack(state, error) => Trap::StackOverflow,
         _ => Trap::Other {
             message: error.root_cause().to_string().trim_start_matches("wasm trap: ").to_owned(),
             memory_limit: state.shared.memory_limit.filter(|_| state.refused_memory),
         },
     };
     job.trapped(rank, trap, stack);
-}
-
-fn overflowed_c_stack(state: &RankState, error: &wasmtime::Error) -> bool {
-    // wasmtime gives the address of a fault only as text.
-    let address = error.chain().find_map(|cause| {
-        let text = cause.to_string();
-        let digits = text.strip_prefix("memory fault at wasm address 0x")?.split(' ').next()?;
-        u64::from_str_radix(digits, 16).ok()
-    });
-    match address.map(|address| address.abs_diff(1 << 32)) {
-        Some(..=NEAR_TOP) => {
-            // The very bottom is skipped: a store through a null pointer lands there.
-            let mut bottom = vec![0; NEAR_TOP as usize];
-            state
-                .job()
-                .host()
-                .memories
-                .read(Place { rank: state.rank, address: 1024 }, &mut bottom);
-            bottom.iter().any(|&byte| byte != 0)
-        }
-        Some(distance) => distance < FAR_FROM_TOP,
-        None => false,
-    }
 }

@@ -16,6 +16,9 @@ const RUNAWAY_DEPTH: usize = 2000;
 const OUT_OF_BOUNDS: &[&str] =
     &["out of bounds memory", "memory access out of bounds", "index out of bounds"];
 
+const LARGE_ARRAY_ADVICE: &str =
+    "a large local array belongs on the heap: allocate it, or make it static";
+
 /// Library functions that trap on purpose, and what it means to find one on the stack.
 const DELIBERATE: [(&str, &str); 5] = [
     ("__assert_fail", "an assertion failed"),
@@ -46,13 +49,12 @@ const ADVICE: [(&[&str], &str); 4] = [
 
 pub fn trap(places: &mut Places, rank: Rank, trap: &Trap, stack: &[u32]) -> Report {
     let mut frames = places.frames(rank, stack);
+    // To a host, an overflow of the C stack is an access out of bounds like any other.
+    let out_of_bounds = matches!(trap, Trap::Other { message, .. }
+        if OUT_OF_BOUNDS.iter().any(|words| message.contains(words)));
     let mut report = match trap {
         Trap::StackOverflow => stack_overflow(rank, &mut frames),
-        // To a host, an overflow of the C stack is an access out of bounds like any other.
-        Trap::Other { message, .. }
-            if OUT_OF_BOUNDS.iter().any(|words| message.contains(words))
-                && (stack.len() >= RUNAWAY_DEPTH || places.overflows(rank, stack)) =>
-        {
+        _ if out_of_bounds && (stack.len() >= RUNAWAY_DEPTH || places.overflows(rank, stack)) => {
             stack_overflow(rank, &mut frames)
         }
         Trap::Other { message, memory_limit } => {
@@ -61,6 +63,10 @@ pub fn trap(places: &mut Places, rank: Rank, trap: &Trap, stack: &[u32]) -> Repo
                 let limit = size(*limit);
                 report.notes.push(format!("the rank had run out of memory: its limit is {limit}"));
                 report.help = vec!["check what malloc returns, or allow more with --memory".into()];
+            } else if out_of_bounds && places.has_variable_frame(rank, stack) {
+                report.message += ", probably a stack overflow";
+                report.notes.push("a function here has a variable-length array".into());
+                report.help = vec![LARGE_ARRAY_ADVICE.into()];
             }
             report
         }
@@ -81,9 +87,7 @@ fn stack_overflow(rank: Rank, frames: &mut Vec<Frame>) -> Report {
     let report = Report::error("stack-overflow", "stack overflow");
     let Some(first_repeated) = frames.iter().position(|frame| frame.repeats > 1) else {
         let own = frames.iter().find(|frame| frame.location.is_some());
-        return report
-            .label(label(rank, own, "runs out of stack here"))
-            .help("a large local array belongs on the heap: allocate it, or make it static");
+        return report.label(label(rank, own, "runs out of stack here")).help(LARGE_ARRAY_ADVICE);
     };
     // The innermost frames are only where the stack happened to end. The cause is what repeats.
     frames.drain(..first_repeated);

@@ -9,9 +9,6 @@ use wasmparser::{
 
 use super::text::tidied;
 
-/// How many instructions a function takes to move the stack pointer, even unoptimised.
-const PROLOGUE_LENGTH: usize = 8;
-
 /// The core module that holds the program. Positions count from the start of the component.
 #[derive(Default)]
 pub struct Module {
@@ -79,14 +76,33 @@ impl Module {
         Some((self.imported_functions + index as u32, body.clone()))
     }
 
+    /// The instructions of the function at a position, less those on its locals.
+    fn operators<'a>(
+        &self,
+        component: &'a [u8],
+        position: usize,
+    ) -> impl Iterator<Item = Operator<'a>> + use<'a> {
+        use Operator::{LocalGet, LocalSet, LocalTee};
+        let body = self.function_at(position).and_then(|(_, body)| component.get(body));
+        let reader = body.and_then(|body| {
+            FunctionBody::new(BinaryReader::new(body, 0)).get_operators_reader().ok()
+        });
+        let all = reader.into_iter().flatten().map_while(Result::ok);
+        all.filter(|it| !matches!(it, LocalGet { .. } | LocalSet { .. } | LocalTee { .. }))
+    }
+
+    /// Whether the function at a position lowers the stack pointer by an amount that it computes.
+    pub fn has_variable_frame(&self, component: &[u8], position: usize) -> bool {
+        use Operator::{GlobalSet, I32Const, I32Sub};
+        Vec::from_iter(self.operators(component, position)).windows(3).any(|three| {
+            matches!(three, [amount, I32Sub, GlobalSet { global_index: 0 }]
+                if !matches!(amount, I32Const { .. }))
+        })
+    }
+
     /// The bytes of C stack that the prologue of the function at a position takes.
     pub fn frame_size(&self, component: &[u8], position: usize) -> Option<u32> {
-        let (_, body) = self.function_at(position)?;
-        let body = FunctionBody::new(BinaryReader::new(component.get(body)?, 0));
-        let operators = body.get_operators_reader().ok()?.into_iter().map_while(Result::ok);
-        let mut prologue = operators.take(PROLOGUE_LENGTH).filter(|operator| {
-            !matches!(operator, Operator::LocalGet { .. } | Operator::LocalSet { .. })
-        });
+        let mut prologue = self.operators(component, position);
         match [prologue.next()?, prologue.next()?, prologue.next()?] {
             [
                 Operator::GlobalGet { global_index: 0 },

@@ -103,6 +103,11 @@ impl Places {
         self.symbols(rank).is_some_and(|symbols| symbols.overflows(stack))
     }
 
+    /// Whether a stack takes room that [`Places::overflows`] cannot count.
+    pub fn has_variable_frame(&mut self, rank: Rank, stack: &[u32]) -> bool {
+        self.symbols(rank).is_some_and(|symbols| symbols.has_variable_frame(stack))
+    }
+
     /// Every line of `rank`'s program that calls `procedure`.
     pub fn calls_to(&mut self, rank: Rank, procedure: &str) -> Vec<Arc<Location>> {
         self.symbols(rank).map(|symbols| symbols.calls_to(procedure)).unwrap_or_default()

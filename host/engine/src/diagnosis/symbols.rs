@@ -75,6 +75,12 @@ impl Symbols {
         self.module.stack_size.is_some_and(|size| sizes.sum::<u64>() > size.into())
     }
 
+    /// Whether one of these functions has a variable-length array, or calls `alloca`.
+    pub fn has_variable_frame(&self, stack: &[u32]) -> bool {
+        let mut positions = stack.iter().map(|&offset| self.position(offset));
+        positions.any(|position| self.module.has_variable_frame(&self.component, position))
+    }
+
     fn position(&self, offset: u32) -> usize {
         self.module.start.saturating_add(offset as usize)
     }
