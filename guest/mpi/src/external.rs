@@ -69,7 +69,7 @@ pub fn grequest_start(
 }
 
 pub fn grequest_complete(request: RequestHandle) -> Result {
-    let activity = REQUESTS.get(request)?.activity;
+    let activity = request::get(request)?.activity;
     let work = activity
         .as_deref()
         .and_then(|activity| (activity as &dyn Any).downcast_ref::<Generalized>());

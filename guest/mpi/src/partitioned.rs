@@ -10,7 +10,7 @@ use transport::SendMode;
 
 use crate::base::comm::Purpose;
 use crate::base::operation::Pending;
-use crate::base::request::{Activity, Persistent, REQUESTS, Request};
+use crate::base::request::{Activity, Persistent, Request};
 use crate::point_to_point::{Incoming, Outgoing, Receiving, Sending, check_tag};
 use crate::prelude::*;
 
@@ -193,7 +193,7 @@ fn with_round<T: Activity>(
     what: &str,
     work: impl FnOnce(&T) -> Result,
 ) -> Result {
-    let Request { activity, target, .. } = REQUESTS.get(request)?;
+    let Request { activity, target, .. } = request::get(request)?;
     let round = activity.as_deref().and_then(|activity| (activity as &dyn Any).downcast_ref());
     let round =
         round.ok_or_else(|| error!(MPI_ERR_REQUEST, "request is not an active partitioned {what}"));
@@ -220,7 +220,7 @@ pub fn pready_list(length: i32, partitions: Array<i32>, request: RequestHandle) 
 }
 
 pub fn parrived(request: RequestHandle, partition: i32, flag: Out<bool>) -> Result {
-    if request == RequestHandle::NULL || REQUESTS.get(request)?.activity.is_none() {
+    if request == RequestHandle::NULL || request::get(request)?.activity.is_none() {
         flag.set(true);
         return Ok(());
     }

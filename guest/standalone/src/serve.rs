@@ -108,6 +108,10 @@ impl transport::Guest for OneRank {
         kept(JOB.cancel_send(RANK, token, context, destination, tag));
     }
 
+    fn recall_send(token: Token, context: Context, destination: Rank, tag: i32) {
+        kept(JOB.recall_send(RANK, token, context, destination, tag));
+    }
+
     fn poll(linger: bool) -> Option<Completion> {
         JOB.poll(RANK, linger).map(Into::into)
     }

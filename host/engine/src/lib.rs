@@ -40,6 +40,6 @@ mod sync {
 }
 
 /// Locks a mutex. Poison is ignored: a job that saw a panic is ending, and must still report.
-fn lock<T>(mutex: &sync::Mutex<T>) -> sync::MutexGuard<'_, T> {
+pub fn lock<T>(mutex: &sync::Mutex<T>) -> sync::MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
 }

@@ -148,6 +148,16 @@ impl transport::Host for RankState {
         Ok(self.job().cancel_send(self.rank, token, context, destination, tag)?)
     }
 
+    fn recall_send(
+        &mut self,
+        token: Token,
+        context: Context,
+        destination: u32,
+        tag: i32,
+    ) -> Result<()> {
+        Ok(self.job().recall_send(self.rank, token, context, destination, tag)?)
+    }
+
     #[inline]
     fn poll(&mut self, linger: bool) -> Result<Option<Completion>> {
         Ok(self.job().poll(self.rank, linger).map(Into::into))

@@ -2,14 +2,14 @@
 
 use std::pin::Pin;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::task::{Context, Wake, Waker};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use wasmpi_engine::cluster::Link;
 use wasmpi_engine::evidence::Cause;
-use wasmpi_engine::{Job, Options, Place, Rank};
+use wasmpi_engine::{Job, Options, Place, Rank, lock};
 
 use crate::memory::Memories;
 use crate::rank::{self, Code};
@@ -22,10 +22,6 @@ const GRACE: Duration = Duration::from_millis(200);
 const INTERRUPTED_GRACE: Duration = Duration::from_secs(2);
 /// How often an ending job's interruptible ranks are prodded, and other processes are heard.
 const TICK: Duration = Duration::from_millis(2);
-
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
 
 /// The engine's view of this host.
 pub(crate) struct Native {

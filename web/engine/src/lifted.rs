@@ -55,6 +55,8 @@ impl Engine {
                 job.cancel_receive(rank, token, pattern.into()),
             "cancelSend"(token: u32, context: u64, destination: Rank, tag: i32) =>
                 or_trap(job.cancel_send(rank, token, context, destination, tag))?,
+            "recallSend"(token: u32, context: u64, destination: Rank, tag: i32) =>
+                or_trap(job.recall_send(rank, token, context, destination, tag))?,
             "openWindow"(window: u64, base: u32, unit: u64) =>
                 or_trap(job.open_window(rank, window, base, unit))?,
             "attach"(window: u64, region: Span) => or_trap(job.attach(rank, window, region.into()))?,

@@ -1,6 +1,6 @@
 //! The start of a collective call, and the library's own messages within one.
 
-use transport::{Completion, Exchange, Meeting, Outcome, Pattern};
+use transport::{Completion, Exchange, Meeting, Outcome, Pattern, Token};
 
 use super::comm::Purpose;
 use super::link::Link;
@@ -62,32 +62,35 @@ impl Comm {
         Channel { comm: self.clone(), sequence: meeting.sequence, local: false }
     }
 
-    /// Begins a collective that the host carries out, on a communicator that `is_local`. With
-    /// `linger`, go on with `Operation::wait_after_lingering`.
-    #[inline]
-    pub fn collect(
+    /// The host's call for a collective, given a token and whether to linger.
+    #[inline(always)]
+    fn collecting(
         &self,
         exchange: Exchange,
         input: Span,
         output: Span,
-        linger: bool,
-    ) -> Operation {
+    ) -> impl FnOnce(Token, bool) -> Option<Completion> {
         let meeting = self.next_meeting(NO_ROOT);
         let member = match &self.remote {
             Some(remote) if remote.member(0) < self.group.member(0) => remote.size() + self.rank,
             _ => self.rank,
         };
-        Operation::start(|token| {
-            transport::collect(
-                token,
-                meeting,
-                member,
-                exchange,
-                input.into(),
-                output.address(),
-                linger,
-            )
-        })
+        let (input, output) = (input.into(), output.address());
+        move |token, linger| {
+            transport::collect(token, meeting, member, exchange, input, output, linger)
+        }
+    }
+
+    /// Begins a collective that the host carries out, on a communicator that `is_local`.
+    pub fn collect(&self, exchange: Exchange, input: Span, output: Span) -> Operation {
+        let collect = self.collecting(exchange, input, output);
+        Operation::start(|token| collect(token, false))
+    }
+
+    #[inline(always)]
+    pub fn collect_and_wait(&self, exchange: Exchange, input: Span, output: Span) -> Completion {
+        let collect = self.collecting(exchange, input, output);
+        Operation::start_and_wait(|token| collect(token, true))
     }
 
     /// Begins a barrier in the quickest way. The channel is the caller's to use once it has ended.
@@ -95,7 +98,7 @@ impl Comm {
         let (channel, collected) = if self.is_local() {
             let channel =
                 Channel { comm: self.clone(), sequence: self.sequence.get(), local: false };
-            (channel, Some(self.collect(Exchange::Barrier, Span::EMPTY, Span::EMPTY, false)))
+            (channel, Some(self.collect(Exchange::Barrier, Span::EMPTY, Span::EMPTY)))
         } else {
             (self.announce(NO_ROOT), None)
         };
@@ -151,11 +154,7 @@ impl Channel {
     /// Receives from any rank. The completion's `label` is the sender's rank in its group.
     pub fn receive_any(&self, buffer: Span) -> Operation {
         progress::take_turn();
-        Operation::receive(
-            Pattern { source: MPI_ANY_SOURCE, ..self.link(0).pattern() },
-            buffer,
-            false,
-        )
+        Operation::receive(Pattern { source: MPI_ANY_SOURCE, ..self.link(0).pattern() }, buffer)
     }
 
     /// A barrier made of messages, over both groups. It gathers along the tree of `broadcast`, so

@@ -8,7 +8,7 @@ use alloc::collections::VecDeque;
 use core::marker::PhantomData;
 
 use super::describe;
-use super::request::{REQUESTS, Request};
+use super::request::Request;
 use crate::prelude::*;
 
 const INDEX_BITS: u32 = 20;
@@ -232,7 +232,7 @@ pub fn report_leaks() {
             if record.live && !core::mem::replace(&mut record.excused, true) {
                 // An inactive persistent request is only memory, as a group is.
                 let inactive = |request: &mut Request| request.activity.is_none();
-                let mild = REQUESTS.visit(RequestHandle(record.handle), inactive) == Some(true);
+                let mild = request::visit(RequestHandle(record.handle), inactive) == Some(true);
                 match places.iter_mut().find(|place| (place.0, place.2) == (record.made, mild)) {
                     Some(place) => place.3 += 1,
                     None => places.push((record.made, record.origin.name, mild, 1)),

@@ -27,7 +27,7 @@ impl Link {
 
     pub fn receive(self, buffer: Span) -> Operation {
         progress::take_turn();
-        Operation::receive(self.pattern(), buffer, false)
+        Operation::receive(self.pattern(), buffer)
     }
 
     pub(super) fn pattern(self) -> Pattern {

@@ -14,7 +14,12 @@ enum Slot {
     /// With the task that its completion wakes.
     Pending(TaskId, Withdrawal),
     Done(Completion),
+    /// A send that completed at once. Its message may still be recalled, by this token.
+    Sent(Envelope),
 }
+
+const PLAINLY_DONE: Completion =
+    Completion { token: 0, outcome: Outcome::Done, label: 0, tag: 0, length: 0 };
 
 #[derive(Clone, Copy)]
 enum Withdrawal {
@@ -111,6 +116,16 @@ impl Operation {
         Operation::started(Withdrawal::Impossible, begin(FREE.get()))
     }
 
+    /// `start` and `wait`, for a `begin` that lingers. What ends meanwhile needs no reservation.
+    #[inline(always)]
+    pub fn start_and_wait(begin: impl FnOnce(Token) -> Option<Completion>) -> Completion {
+        let token = FREE.get();
+        match begin(token) {
+            Some(completion) if completion.token == token => progress::keep_up(completion),
+            other => Operation::started(Withdrawal::Impossible, other).wait_lingering(false),
+        }
+    }
+
     /// Follows a transport call under the first free token, which returned `completion`.
     #[inline(always)]
     fn started(withdrawal: Withdrawal, completion: Option<Completion>) -> Operation {
@@ -129,28 +144,39 @@ impl Operation {
 
     #[inline(always)]
     pub fn send(envelope: Envelope, data: Span, mode: SendMode) -> Operation {
+        Operation::send_or(envelope, data, mode, Operation::done)
+    }
+
+    /// As `send`, for a message that can be cancelled even after it has been copied aside.
+    #[inline(always)]
+    pub fn send_cancellable(envelope: Envelope, data: Span, mode: SendMode) -> Operation {
+        let sent = || Operation(Some(Reservation::new(Slot::Sent(envelope))));
+        Operation::send_or(envelope, data, mode, sent)
+    }
+
+    #[inline(always)]
+    fn send_or(
+        envelope: Envelope,
+        data: Span,
+        mode: SendMode,
+        complete: impl FnOnce() -> Operation,
+    ) -> Operation {
         let Envelope { context, destination, label, tag } = envelope;
         if transport::send(FREE.get(), context, destination, label, tag, data.into(), mode) {
-            return Operation::done();
+            return complete();
         }
         Operation::started(Withdrawal::Send(envelope), None)
     }
 
-    /// `linger` is for a caller that will wait at once.
     #[inline(always)]
-    pub fn receive(pattern: Pattern, buffer: Span, linger: bool) -> Operation {
-        let completion = transport::receive(FREE.get(), pattern, buffer.into(), linger);
+    pub fn receive(pattern: Pattern, buffer: Span) -> Operation {
+        let completion = transport::receive(FREE.get(), pattern, buffer.into(), false);
         Operation::started(Withdrawal::Receive(pattern), completion)
     }
 
     #[inline(always)]
     pub fn receive_and_wait(pattern: Pattern, buffer: Span) -> Completion {
-        let token = FREE.get();
-        match transport::receive(token, pattern, buffer.into(), true) {
-            Some(completion) if completion.token == token => progress::keep_up(completion),
-            // Nothing can cancel it.
-            other => Operation::started(Withdrawal::Impossible, other).wait_after_lingering(),
-        }
+        Operation::start_and_wait(|token| transport::receive(token, pattern, buffer.into(), true))
     }
 
     /// Completes when a message is waiting.
@@ -184,17 +210,10 @@ impl Operation {
     /// How it ended, if that is known. It does not ask the host.
     #[inline(always)]
     pub fn completion(&self) -> Option<Completion> {
-        let Some(Reservation(token)) = self.0 else {
-            return Some(Completion {
-                token: 0,
-                outcome: Outcome::Done,
-                label: 0,
-                tag: 0,
-                length: 0,
-            });
-        };
+        let Some(Reservation(token)) = self.0 else { return Some(PLAINLY_DONE) };
         match SLOTS.borrow()[token as usize] {
             Slot::Done(completion) => Some(completion),
+            Slot::Sent(_) => Some(PLAINLY_DONE),
             _ => None,
         }
     }
@@ -212,12 +231,6 @@ impl Operation {
     #[inline(always)]
     pub fn wait(&self) -> Completion {
         self.wait_lingering(true)
-    }
-
-    /// As `wait`, for an operation that was started with `linger`.
-    #[inline(always)]
-    pub fn wait_after_lingering(&self) -> Completion {
-        self.wait_lingering(false)
     }
 
     #[inline(always)]
@@ -248,7 +261,7 @@ impl Operation {
 
 #[inline(always)]
 fn is_done(token: Token) -> bool {
-    matches!(SLOTS.borrow()[token as usize], Slot::Done(_))
+    matches!(SLOTS.borrow()[token as usize], Slot::Done(_) | Slot::Sent(_))
 }
 
 #[inline(never)]
@@ -257,10 +270,15 @@ fn block(token: Token, linger: bool) {
 }
 
 fn cancel(token: Token) {
-    match SLOTS.borrow()[token as usize] {
+    let slot = &mut SLOTS.borrow_mut()[token as usize];
+    match *slot {
         Slot::Pending(_, Withdrawal::Receive(pattern)) => transport::cancel_receive(token, pattern),
         Slot::Pending(_, Withdrawal::Send(Envelope { context, destination, tag, .. })) => {
             transport::cancel_send(token, context, destination, tag);
+        }
+        Slot::Sent(Envelope { context, destination, tag, .. }) => {
+            *slot = Slot::Pending(task::current(), Withdrawal::Impossible);
+            transport::recall_send(token, context, destination, tag);
         }
         _ => {}
     }

@@ -2,10 +2,10 @@
 //! The calls that complete them are in `point_to_point`.
 
 use core::any::Any;
-use core::cell::OnceCell;
 
 use super::operation::Pending;
 use super::task::Task;
+use crate::point_to_point::Transfer;
 use crate::prelude::*;
 
 /// Work that a request stands for.
@@ -56,21 +56,54 @@ pub struct Request {
     pub target: Option<Rc<Target>>,
 }
 
-pub static REQUESTS: Table<RequestHandle, Request> = Table::new();
+/// What a request's handle stands for.
+pub enum Entry {
+    /// The usual send or receive. It needs no allocation as long as only waits look at it.
+    Direct(Transfer, Rc<Target>),
+    General(Request),
+}
+
+pub static REQUESTS: Table<RequestHandle, Entry> = Table::new();
+
+impl Entry {
+    #[inline]
+    fn general(&mut self) -> &mut Request {
+        if let Entry::Direct(transfer, target) = self {
+            let activity: Rc<dyn Activity> = Rc::new(transfer.take());
+            let (activity, target) = (Some(activity), Some(target.clone()));
+            *self = Entry::General(Request { activity, persistent: None, target });
+        }
+        let Entry::General(request) = self else { unreachable!() };
+        request
+    }
+}
+
+/// Reads or changes a request in place. `change` must not use any other.
+#[inline]
+pub fn update<R>(handle: RequestHandle, change: impl FnOnce(&mut Request) -> R) -> Result<R> {
+    REQUESTS.update(handle, |entry| change(entry.general()))
+}
+
+/// As `update`, without the cost of an error if there is no request.
+#[inline]
+pub fn visit<R>(handle: RequestHandle, change: impl FnOnce(&mut Request) -> R) -> Option<R> {
+    REQUESTS.visit(handle, |entry| change(entry.general()))
+}
+
+pub fn get(handle: RequestHandle) -> Result<Request> {
+    update(handle, |request| request.clone())
+}
 
 /// A request for work that has begun.
-#[inline(always)]
 pub fn publish(activity: Rc<dyn Activity>, target: Option<&Rc<Target>>) -> Result<RequestHandle> {
-    REQUESTS.insert(Request { activity: Some(activity), persistent: None, target: target.cloned() })
+    let request = Request { activity: Some(activity), persistent: None, target: target.cloned() };
+    REQUESTS.insert(Entry::General(request))
 }
 
 /// An inactive persistent request.
 pub fn publish_persistent(plan: Rc<dyn Persistent>, target: &Rc<Target>) -> Result<RequestHandle> {
-    REQUESTS.insert(Request {
-        activity: None,
-        persistent: Some(plan),
-        target: Some(target.clone()),
-    })
+    let request = Request { activity: None, persistent: Some(plan), target: Some(target.clone()) };
+    REQUESTS.insert(Entry::General(request))
 }
 
 /// A request that a schedule completes, with the status that it gives.
@@ -84,13 +117,6 @@ pub fn spawn(
 /// A request whose work is already done.
 pub fn completed(target: Option<&Rc<Target>>, status: Status) -> Result<RequestHandle> {
     publish(Rc::new(status), target)
-}
-
-/// Work that is done, and has an empty status.
-#[inline]
-pub fn nothing() -> Rc<dyn Activity> {
-    static NOTHING: Global<OnceCell<Rc<Status>>> = Global(OnceCell::new());
-    NOTHING.get_or_init(|| Rc::new(Status::EMPTY)).clone()
 }
 
 /// Concludes the work of a freed request once `done` has ended. Nothing can return an error of that

@@ -50,7 +50,7 @@ pub(super) fn current() -> TaskId {
 }
 
 #[inline(always)]
-pub(super) fn any_alive() -> bool {
+pub fn any_alive() -> bool {
     ALIVE.get() != 0
 }
 

@@ -21,13 +21,19 @@ pub fn run(comm: &Comm, exchange: Exchange, input: &Data, output: &Data, form: F
     let shared = |from: Span, to| matches!(exchange, Exchange::AllToAll) && from.overlaps(to);
     match (form, input.contiguous(), output.contiguous()) {
         (Form::Blocking, Some(from), Some(to)) if !shared(from, to) => {
-            check_collected(comm.collect(exchange, from, to, true).wait_after_lingering())
+            run_now(comm, exchange, from, to)
         }
         (_, from, Some(to)) if from.is_some_and(|from| shared(from, to)) => {
             run_staged(comm, exchange, (input, None), output, form)
         }
         (_, from, _) => run_staged(comm, exchange, (input, from), output, form),
     }
+}
+
+/// A blocking exchange between spans that the host can use as they are.
+#[inline(always)]
+pub fn run_now(comm: &Comm, exchange: Exchange, input: Span, output: Span) -> Result {
+    check_collected(comm.collect_and_wait(exchange, input, output))
 }
 
 /// `input` comes with the span from which it can be read as it is, if there is one.
@@ -43,7 +49,7 @@ fn run_staged(
     let packed = if from.is_none() { input.pack()? } else { Scratch::default() };
     let result = Scratch::new(if to.is_none() { output.len() } else { 0 })?;
     let (from, to) = (from.unwrap_or(packed.span()), to.unwrap_or(result.span()));
-    let operation = comm.collect(exchange, from, to, false);
+    let operation = comm.collect(exchange, from, to);
     form.run_once(comm, async move {
         check_collected(operation.await)?;
         drop(packed);
@@ -53,10 +59,9 @@ fn run_staged(
 }
 
 pub fn barrier(comm: &Comm, form: Form) -> Result {
-    let blocking = matches!(form, Form::Blocking);
-    let operation = comm.collect(Exchange::Barrier, Span::EMPTY, Span::EMPTY, blocking);
-    if blocking {
-        return check_collected(operation.wait_after_lingering());
+    if matches!(form, Form::Blocking) {
+        return run_now(comm, Exchange::Barrier, Span::EMPTY, Span::EMPTY);
     }
+    let operation = comm.collect(Exchange::Barrier, Span::EMPTY, Span::EMPTY);
     form.run_once(comm, async move { check_collected(operation.await) })
 }

@@ -85,9 +85,30 @@ pub fn allreduce(
     comm: CommHandle,
     form: Form,
 ) -> Result {
-    let comm = comm.get()?;
-    let (input, output) = operands(sendbuf, recvbuf, count, datatype, &comm)?;
-    combine_all(&comm, &input, &output, op, form)
+    #[inline(never)]
+    fn general(
+        call: (Buffer, Buffer, i64, DatatypeHandle, OpHandle, CommHandle),
+        form: Form,
+    ) -> Result {
+        let (sendbuf, recvbuf, count, datatype, op, comm) = call;
+        let comm = comm.get()?;
+        let (input, output) = operands(sendbuf, recvbuf, count, datatype, &comm)?;
+        combine_all(&comm, &input, &output, op, form)
+    }
+    // The usual call stays in registers. Any other, valid or not, takes the general way.
+    let usual = || {
+        let comm = comm.find().filter(|comm| can_host(comm, form))?;
+        let (datatype, length) = Data::plain(count, datatype)?;
+        let output = Span::new(recvbuf.address, length)?;
+        let input = match sendbuf.is_in_place() {
+            true => output,
+            false => Span::new(sendbuf.address, length).filter(|input| !input.overlaps(output))?,
+        };
+        let exchange = Exchange::AllReduce(op.reduction(&datatype).ok()?);
+        Some(hosted::run_now(&comm, exchange, input, output))
+    };
+    let done = if matches!(form, Form::Blocking) { usual() } else { None };
+    done.unwrap_or_else(|| general((sendbuf, recvbuf, count, datatype, op, comm), form))
 }
 
 #[inline]

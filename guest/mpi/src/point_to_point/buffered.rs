@@ -7,7 +7,9 @@ use alloc::collections::VecDeque;
 
 use transport::SendMode;
 
-use super::Outgoing;
+use super::{Outgoing, Sending};
+use crate::base::operation::Pending;
+use crate::base::request::Activity;
 use crate::prelude::*;
 
 struct Room {
@@ -33,9 +35,40 @@ fn room(owner: u32) -> Option<Rc<Room>> {
     ROOMS.borrow().iter().find(|room| room.owner == owner).cloned()
 }
 
-pub(super) fn send_copy(mut outgoing: Outgoing) -> Result {
+/// The request of a buffered send. It is complete from the start, unless it is being cancelled.
+pub(super) struct Buffered {
+    sending: Rc<Sending>,
+    cancelling: Cell<bool>,
+}
+
+impl Buffered {
+    fn new(sending: Rc<Sending>) -> Buffered {
+        Buffered { sending, cancelling: Cell::new(false) }
+    }
+}
+
+impl Activity for Buffered {
+    fn is_done(&self) -> bool {
+        !self.cancelling.get() || self.sending.is_done()
+    }
+
+    fn conclude(&self) -> (Status, Result) {
+        if self.cancelling.get() { self.sending.conclude() } else { (Status::EMPTY, Ok(())) }
+    }
+
+    fn awaits(&self, pending: Pending) -> bool {
+        self.cancelling.get() && self.sending.awaits(pending)
+    }
+
+    fn cancel(&self) -> Result {
+        self.cancelling.set(true);
+        self.sending.cancel()
+    }
+}
+
+pub(super) fn send_copy(mut outgoing: Outgoing) -> Result<Buffered> {
     if outgoing.envelope.is_none() {
-        return Ok(());
+        return Ok(Buffered::new(Rc::new(outgoing.begin(true)?)));
     }
     let (comm, length) = (&outgoing.comm, outgoing.data.len());
     let room =
@@ -56,14 +89,13 @@ pub(super) fn send_copy(mut outgoing: Outgoing) -> Result {
     if length > LARGEST_HANDED_OVER {
         outgoing.mode = SendMode::Synchronous;
     }
-    let sending = outgoing.begin(true)?;
+    let sending = Rc::new(outgoing.begin(true)?);
     if !sending.operation.is_done() {
         let number = room.sent.replace(room.sent.get() + 1);
         room.waiting.borrow_mut().push_back(number);
         room.used.update(|used| used + u64::from(length));
+        let sending = sending.clone();
         task::spawn(async move {
-            // Moved whole, so that the copy lives as long as the operation.
-            let sending = sending;
             (&sending.operation).await;
             room.used.update(|used| used - u64::from(length));
             let mut waiting = room.waiting.borrow_mut();
@@ -71,7 +103,7 @@ pub(super) fn send_copy(mut outgoing: Outgoing) -> Result {
             waiting.remove(place);
         });
     }
-    Ok(())
+    Ok(Buffered::new(sending))
 }
 
 fn attach(owner: u32, buffer: Buffer, size: i64) -> Result {

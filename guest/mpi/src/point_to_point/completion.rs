@@ -1,5 +1,6 @@
 //! The wait, test and get-status families: one, all, any or some of a list of requests.
 
+use super::direct;
 use crate::base::operation::Pending;
 use crate::base::request::{REQUESTS, Request};
 use crate::edge::arguments::View;
@@ -40,7 +41,7 @@ impl List {
         let mut any_active = false;
         for handle in requests.iter() {
             if handle != RequestHandle::NULL {
-                any_active |= REQUESTS.update(handle, |request| request.activity.is_some())?;
+                any_active |= request::update(handle, |request| request.activity.is_some())?;
             }
         }
         Ok(List { requests, manner, any_active })
@@ -52,7 +53,7 @@ impl List {
     fn find(self, mut index: usize, wanted: Stage) -> Option<usize> {
         while index < self.requests.len() {
             let is_done = |request: &mut Request| Some(request.activity.as_ref()?.is_done());
-            if REQUESTS.visit(self.requests.at(index).get(), is_done).flatten()
+            if request::visit(self.requests.at(index).get(), is_done).flatten()
                 == Some(wanted == Stage::Done)
             {
                 return Some(index);
@@ -67,7 +68,7 @@ impl List {
     fn reach(self, condition: impl FnMut() -> bool) -> bool {
         let awaited = |pending: Pending| {
             let mut activities =
-                self.requests.iter().filter_map(|handle| REQUESTS.find(handle)?.activity);
+                self.requests.iter().filter_map(|handle| request::get(handle).ok()?.activity);
             activities.any(|activity| activity.awaits(pending))
         };
         if self.manner != Manner::Wait {
@@ -107,7 +108,7 @@ impl List {
         let place = self.requests.at(index);
         let handle = place.get();
         let completes = self.manner != Manner::Peek;
-        let (activity, spent) = REQUESTS.visit(handle, |request| match completes {
+        let (activity, spent) = request::visit(handle, |request| match completes {
             true => Some((request.activity.take()?, request.persistent.is_none())),
             false => Some((request.activity.clone()?, false)),
         })??;
@@ -116,7 +117,7 @@ impl List {
             result = result.and(activity.release());
         }
         let result = result.map_err(|error| {
-            error.on_any(REQUESTS.find(handle).and_then(|request| request.target).as_ref())
+            error.on_any(request::get(handle).ok().and_then(|request| request.target).as_ref())
         });
         if spent {
             REQUESTS.take(handle);
@@ -145,9 +146,12 @@ struct Outcomes {
 
 impl Outcomes {
     #[inline(always)]
+    fn places(statuses: Array<Status>, count: usize) -> Result<Option<View<Status>>> {
+        (statuses.address() != MPI_STATUSES_IGNORE).then(|| statuses.view(count)).transpose()
+    }
+
     fn new(statuses: Array<Status>, list: List) -> Result<Outcomes> {
-        let wanted = statuses.address() != MPI_STATUSES_IGNORE;
-        let statuses = wanted.then(|| statuses.view(list.requests.len())).transpose()?;
+        let statuses = Outcomes::places(statuses, list.requests.len())?;
         Ok(Outcomes { statuses, count: 0, first_error: None })
     }
 
@@ -169,12 +173,14 @@ impl Outcomes {
     }
 }
 
+#[inline(never)]
 fn one(list: List, flag: Option<Out<bool>>, status: StatusOut) -> Result {
     let done = list.reach_all();
     flag.inspect(|flag| flag.set(done));
     if done { list.finish_one(Some(0), status) } else { Ok(()) }
 }
 
+#[inline(never)]
 fn all(list: List, flag: Option<Out<bool>>, statuses: Array<Status>) -> Result {
     let mut outcomes = Outcomes::new(statuses, list)?;
     let done = list.reach_all();
@@ -212,6 +218,10 @@ fn some(list: List, outcount: Out<i32>, indices: Array<i32>, statuses: Array<Sta
 }
 
 pub fn wait(request: Out<RequestHandle>, status: StatusOut) -> Result {
+    let active = request.get() != RequestHandle::NULL;
+    if active && direct::wait(request.into(), |_, outcome| status.set(outcome)) {
+        return Ok(());
+    }
     one(List::of(request.into(), Manner::Wait)?, None, status)
 }
 
@@ -226,7 +236,12 @@ pub fn request_get_status(request: RequestHandle, flag: Out<bool>, status: Statu
 }
 
 pub fn waitall(count: i32, requests: Array<RequestHandle>, statuses: Array<Status>) -> Result {
-    all(List::new(count, requests, Manner::Wait)?, None, statuses)
+    let requests = requests.view(non_negative(count, MPI_ERR_COUNT)? as usize)?;
+    let places = Outcomes::places(statuses, requests.len())?;
+    if direct::wait(requests, |index, status| _ = places.inspect(|all| all.at(index).set(status))) {
+        return Ok(());
+    }
+    all(List::of(requests, Manner::Wait)?, None, statuses)
 }
 
 pub fn testall(

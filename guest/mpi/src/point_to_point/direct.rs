@@ -9,30 +9,23 @@ use transport::{Pattern, SendMode};
 use super::receive::{conclude, pattern};
 use super::send::envelope;
 use super::{Message, Route};
-use crate::base::operation::Pending;
-use crate::base::request::Activity;
+use crate::base::operation::{Envelope, Pending};
+use crate::base::request::{Activity, Entry, REQUESTS};
+use crate::datatype::Data;
+use crate::edge::arguments::View;
 use crate::prelude::*;
 
 #[inline(always)]
 fn resolve((buf, count, datatype): Message, comm: CommHandle) -> Option<(Rc<Comm>, Span)> {
-    let count = u64::from(u32::try_from(count).ok().filter(|_| call::is_plain())?);
-    let datatype = datatype.committed().ok()?;
-    if datatype.true_lower_bound() != 0 || !datatype.is_dense(count) {
-        return None;
-    }
-    let length = u64::from(u32::try_from(datatype.size()).ok()?) * count;
-    Some((comm.find()?, Span::new(buf.address, length.try_into().ok()?)?))
+    let (_, length) = Data::plain(count, datatype)?;
+    Some((comm.find()?, Span::new(buf.address, length)?))
 }
 
 #[inline(always)]
-fn begin_send(
-    message: Message,
-    (dest, tag, comm): Route,
-    mode: SendMode,
-) -> Option<(Rc<Comm>, Operation)> {
+fn resolve_send(message: Message, (dest, tag, comm): Route) -> Option<(Rc<Comm>, Envelope, Span)> {
     let (comm, span) = resolve(message, comm)?;
-    let operation = Operation::send(envelope(&comm, dest, tag).ok()??, span, mode);
-    Some((comm, operation))
+    let envelope = envelope(&comm, dest, tag).ok()??;
+    Some((comm, envelope, span))
 }
 
 #[inline(always)]
@@ -47,7 +40,8 @@ fn resolve_receive(
 
 #[inline(always)]
 pub fn send(message: Message, route: Route, mode: SendMode) -> Option<()> {
-    begin_send(message, route, mode)?.1.wait();
+    let (_, envelope, span) = resolve_send(message, route)?;
+    Operation::send(envelope, span, mode).wait();
     Some(())
 }
 
@@ -57,29 +51,112 @@ pub fn recv(message: Message, route: Route, status: StatusOut) -> Option<Result>
     Some(status.conclude(conclude(Operation::receive_and_wait(pattern, span), span.len())))
 }
 
+/// The receive goes first, so that the partner's message can land without a copy.
+#[inline(always)]
+pub fn sendrecv(
+    (outgoing, to): (Message, Route),
+    (incoming, from): (Message, Route),
+    status: StatusOut,
+) -> Option<Result> {
+    let (_, envelope, data) = resolve_send(outgoing, to)?;
+    let (_, pattern, room) = resolve_receive(incoming, from)?;
+    let receive = Operation::receive(pattern, room);
+    let send = Operation::send(envelope, data, SendMode::Standard);
+    let awaited = |pending| receive.is(pending) || send.is(pending);
+    progress::wait_until(|| receive.is_done() && send.is_done(), &awaited);
+    Some(status.conclude(conclude(receive.wait(), room.len())))
+}
+
 #[inline(always)]
 pub fn isend(message: Message, route: Route, mode: SendMode) -> Option<Result<RequestHandle>> {
-    let (comm, operation) = begin_send(message, route, mode)?;
-    let activity = if operation.is_done() {
-        request::nothing()
-    } else {
-        Rc::new(Transfer { operation, room: None })
-    };
-    Some(request::publish(activity, Some(&comm.target)))
+    let (comm, envelope, span) = resolve_send(message, route)?;
+    let operation = Operation::send_cancellable(envelope, span, mode);
+    Some(REQUESTS.insert(Entry::Direct(Transfer { operation, room: None }, comm.target.clone())))
 }
 
 #[inline(always)]
 pub fn irecv(message: Message, route: Route) -> Option<Result<RequestHandle>> {
     let (comm, pattern, span) = resolve_receive(message, route)?;
     let transfer =
-        Transfer { operation: Operation::receive(pattern, span, false), room: Some(span.len()) };
-    Some(request::publish(Rc::new(transfer), Some(&comm.target)))
+        Transfer { operation: Operation::receive(pattern, span), room: Some(span.len()) };
+    Some(REQUESTS.insert(Entry::Direct(transfer, comm.target.clone())))
 }
 
-struct Transfer {
+#[inline(always)]
+fn visit<R>(handle: RequestHandle, look: impl FnOnce(&Transfer) -> R) -> Option<R> {
+    let look = |entry: &mut Entry| match entry {
+        Entry::Direct(transfer, _) => Some(look(transfer)),
+        Entry::General(_) => None,
+    };
+    REQUESTS.visit(handle, look)?
+}
+
+/// Completes all of `requests`, and gives `report` the index and the status of each. Returns false,
+/// having at most waited, unless each is null or a transfer that succeeds.
+#[inline(always)]
+pub fn wait(requests: View<RequestHandle>, mut report: impl FnMut(usize, Status)) -> bool {
+    // A task may call the program, which may use these very requests.
+    if task::any_alive() {
+        return false;
+    }
+    let mut running = None;
+    for (index, handle) in requests.iter().enumerate() {
+        match visit(handle, Transfer::succeeded) {
+            Some(false) => running = running.or(Some(index)),
+            None if handle != RequestHandle::NULL => return false,
+            _ => {}
+        }
+    }
+    if running.is_some_and(|first| !all_succeed(requests, first)) {
+        return false;
+    }
+    for index in 0..requests.len() {
+        let place = requests.at(index);
+        // A handle that is listed twice is gone the second time.
+        let Some(Entry::Direct(transfer, _)) = REQUESTS.take(place.get()) else {
+            report(index, Status::EMPTY);
+            continue;
+        };
+        place.set(RequestHandle::NULL);
+        report(index, transfer.conclude().0);
+    }
+    true
+}
+
+/// Waits for the requests from `next` on, and stops at one that fails.
+#[inline(always)]
+fn all_succeed(requests: View<RequestHandle>, mut next: usize) -> bool {
+    let awaited =
+        |pending| requests.iter().any(|it| visit(it, |it| it.awaits(pending)) == Some(true));
+    let settled = || {
+        while next < requests.len() {
+            match visit(requests.at(next).get(), |it| (it.succeeded(), it.is_done())) {
+                Some((false, done)) => return done,
+                _ => next += 1,
+            }
+        }
+        true
+    };
+    progress::wait_until(settled, &awaited);
+    next == requests.len()
+}
+
+pub struct Transfer {
     operation: Operation,
     /// The length of a receive's buffer. `None` for a send.
     room: Option<u32>,
+}
+
+impl Transfer {
+    /// Moves it out, and leaves one that is done.
+    pub fn take(&mut self) -> Transfer {
+        core::mem::replace(self, Transfer { operation: Operation::done(), room: None })
+    }
+
+    #[inline(always)]
+    fn succeeded(&self) -> bool {
+        self.operation.completion().is_some_and(|it| it.length <= self.room.unwrap_or(0))
+    }
 }
 
 impl Activity for Transfer {
@@ -87,6 +164,7 @@ impl Activity for Transfer {
         self.operation.is_done()
     }
 
+    #[inline(always)]
     fn conclude(&self) -> (Status, Result) {
         let completion = self.operation.completion().expect("the transfer is done");
         match self.room {

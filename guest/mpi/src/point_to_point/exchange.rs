@@ -2,7 +2,7 @@
 
 use transport::SendMode;
 
-use super::{Incoming, Outgoing, Receiving, Sending};
+use super::{Incoming, Outgoing, Receiving, Sending, direct};
 use crate::base::operation::Pending;
 use crate::base::request::Activity;
 use crate::prelude::*;
@@ -80,10 +80,12 @@ pub fn sendrecv(
     comm: CommHandle,
     status: StatusOut,
 ) -> Result {
-    let outgoing =
-        Outgoing::new((sendbuf, sendcount, sendtype), (dest, sendtag, comm), SendMode::Standard)?;
-    let incoming = Incoming::new((recvbuf, recvcount, recvtype), (source, recvtag, comm))?;
-    Exchange::apart(&outgoing, incoming)?.wait(status)
+    let outgoing = ((sendbuf, sendcount, sendtype), (dest, sendtag, comm));
+    let incoming = ((recvbuf, recvcount, recvtype), (source, recvtag, comm));
+    direct::sendrecv(outgoing, incoming, status).unwrap_or_else(|| {
+        let outgoing = Outgoing::new(outgoing.0, outgoing.1, SendMode::Standard)?;
+        Exchange::apart(&outgoing, Incoming::new(incoming.0, incoming.1)?)?.wait(status)
+    })
 }
 
 pub fn isendrecv(

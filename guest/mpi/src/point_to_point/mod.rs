@@ -13,6 +13,7 @@ mod watch;
 
 pub use buffered::*;
 pub use completion::*;
+pub use direct::Transfer;
 pub use exchange::*;
 pub use probe::*;
 pub use receive::*;

@@ -53,7 +53,7 @@ impl Incoming {
     pub fn post(self) -> Result<Receiving> {
         let Some(pattern) = self.pattern else { return Ok(Receiving::nothing(self.data)) };
         progress::take_turn_to_match(pattern);
-        Receiving::begin(self.data, |buffer| Operation::receive(pattern, buffer, false))
+        Receiving::begin(self.data, |buffer| Operation::receive(pattern, buffer))
     }
 
     #[inline(never)]

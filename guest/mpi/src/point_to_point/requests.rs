@@ -5,7 +5,7 @@ use crate::prelude::*;
 
 pub fn start(request: Out<RequestHandle>) -> Result {
     let handle = request.get();
-    let Request { activity, persistent, target } = REQUESTS.get(handle)?;
+    let Request { activity, persistent, target } = request::get(handle)?;
     let started = match (persistent, activity) {
         (Some(plan), None) => plan.start(),
         (Some(_), Some(_)) => Err(error!(MPI_ERR_REQUEST, "the request is already active")
@@ -13,7 +13,7 @@ pub fn start(request: Out<RequestHandle>) -> Result {
         (None, _) => Err(error!(MPI_ERR_REQUEST, "the request is not persistent")),
     };
     let activity = started.map_err(|error| error.on_any(target.as_ref()))?;
-    REQUESTS.update(handle, |request| request.activity = Some(activity))
+    request::update(handle, |request| request.activity = Some(activity))
 }
 
 pub fn startall(count: i32, requests: Array<RequestHandle>) -> Result {
@@ -23,7 +23,7 @@ pub fn startall(count: i32, requests: Array<RequestHandle>) -> Result {
 
 /// An inactive persistent request has nothing to withdraw.
 pub fn cancel(request: Out<RequestHandle>) -> Result {
-    let Request { activity, target, .. } = REQUESTS.get(request.get())?;
+    let Request { activity, target, .. } = request::get(request.get())?;
     progress::take_turn();
     activity
         .map_or(Ok(()), |activity| activity.cancel())
@@ -32,7 +32,7 @@ pub fn cancel(request: Out<RequestHandle>) -> Result {
 
 pub fn request_free(request: Out<RequestHandle>) -> Result {
     let handle = request.get();
-    let Request { activity, target, .. } = REQUESTS.get(handle)?;
+    let Request { activity, target, .. } = request::get(handle)?;
     let needed = activity.as_ref().is_some_and(|activity| activity.needs_handle());
     activity
         .map_or(Ok(()), |activity| activity.detach())

@@ -55,7 +55,7 @@ impl Outgoing {
         if findings::checking() {
             watch::sending(&self.data);
         }
-        let operation = Operation::send(envelope, span, self.mode);
+        let operation = Operation::send_cancellable(envelope, span, self.mode);
         Ok(Sending { operation, _packed: packed, checksum: Cell::new(None) })
     }
 
@@ -122,8 +122,7 @@ struct BufferedPlan(Outgoing);
 
 impl Persistent for BufferedPlan {
     fn start(self: Rc<Self>) -> Result<Rc<dyn Activity>> {
-        buffered::send_copy(self.0.clone())?;
-        Ok(request::nothing())
+        Ok(Rc::new(buffered::send_copy(self.0.clone())?))
     }
 }
 
@@ -154,12 +153,11 @@ fn persistent(message: Message, route: Route, mode: SendMode) -> Result<RequestH
 }
 
 fn blocking_copy(message: Message, route: Route, mode: SendMode) -> Result {
-    buffered::send_copy(Outgoing::new(message, route, mode)?)
+    buffered::send_copy(Outgoing::new(message, route, mode)?).map(drop)
 }
 
 fn nonblocking_copy(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
-    blocking_copy(message, route, mode)?;
-    request::publish(request::nothing(), None)
+    request::publish(Rc::new(buffered::send_copy(Outgoing::new(message, route, mode)?)?), None)
 }
 
 fn persistent_copy(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {

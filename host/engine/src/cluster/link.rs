@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::Testimony;
 use super::census::Count;
-use crate::contract::{Access, Completion, Pattern};
+use crate::contract::{Access, Completion};
 use crate::evidence::{Envelope, Snapshot};
+use crate::transport::Withdrawal;
 use crate::{Context, Place, Rank, Token};
 
 /// Carries packets and bulk data between processes, each kind in order for each pair. Any thread may
@@ -41,7 +42,7 @@ pub struct Packet(pub(super) Content);
 #[derive(Serialize, Deserialize)]
 pub(super) enum Content {
     /// A message whose data is the payload.
-    Message(Envelope),
+    Message(Envelope, Token),
     /// A message whose data stays with the sender until it is accepted.
     Offer {
         envelope: Envelope,
@@ -57,12 +58,7 @@ pub(super) enum Content {
     },
     /// So many bytes of copied messages have been received.
     Credit(u64),
-    CancelSend {
-        sender: Rank,
-        token: Token,
-        destination: Rank,
-        pattern: Pattern,
-    },
+    Withdraw(Withdrawal),
     Complete(Rank, Completion),
     /// The payload is the origin's data, then the value to compare with.
     Access(Rank, Access),

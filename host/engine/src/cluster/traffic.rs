@@ -1,10 +1,10 @@
 //! Messages and one-sided access between ranks of different processes.
 
 use super::link::{Arrival, Content, Link, Packet};
-use crate::contract::{Access, Completion, Outcome, Pattern, SendMode, Update};
+use crate::contract::{Access, Completion, Outcome, SendMode, Update};
 use crate::evidence::Envelope;
 use crate::sync::Ordering::{Relaxed, SeqCst};
-use crate::transport::{Body, MESSAGE_OVERHEAD};
+use crate::transport::{Body, MESSAGE_OVERHEAD, Withdrawal};
 use crate::{Context, Host, Job, Place, Rank, Token, lock};
 
 /// The bytes of copied messages that one process may have waiting in another.
@@ -89,7 +89,7 @@ impl<H: Host> Remote<'_, H> {
             debt.fetch_add(cost, Relaxed);
             let mut payload = Default::default();
             self.read(from, envelope.length, &mut payload);
-            self.post(Content::Message(envelope), &payload);
+            self.post(Content::Message(envelope, token), &payload);
         } else {
             self.post(Content::Offer { envelope, address: from.address, token }, &[]);
         }
@@ -112,8 +112,8 @@ impl<H: Host> Remote<'_, H> {
         self.post(Content::Accept { sender: from.rank, address: from.address, length, token }, &[]);
     }
 
-    pub fn cancel_send(&self, sender: Rank, token: Token, destination: Rank, pattern: Pattern) {
-        self.post(Content::CancelSend { sender, token, destination, pattern }, &[]);
+    pub fn withdraw(&self, withdrawal: Withdrawal) {
+        self.post(Content::Withdraw(withdrawal), &[]);
     }
 
     pub fn complete(&self, rank: Rank, completion: Completion) {
@@ -140,9 +140,11 @@ impl<H: Host> Remote<'_, H> {
     fn take(&self, content: Content, payload: &[u8]) {
         let job = self.job;
         match content {
-            Content::Message(envelope) => job.arrive(envelope, Body::Copied(payload.into())),
+            Content::Message(envelope, token) => {
+                job.arrive(envelope, token, Body::Copied(payload.into()));
+            }
             Content::Offer { envelope, address, token } => {
-                job.arrive(envelope, Body::Lent { address, token, held: false });
+                job.arrive(envelope, token, Body::Lent { address, held: false });
             }
             Content::Accept { sender, address, length, token } => {
                 job.cluster.begun.fetch_add(1, SeqCst);
@@ -153,9 +155,7 @@ impl<H: Host> Remote<'_, H> {
             Content::Credit(bytes) => {
                 _ = job.cluster.debts[self.process as usize].fetch_sub(bytes, Relaxed)
             }
-            Content::CancelSend { sender, token, destination, pattern } => {
-                job.withdraw_send(sender, token, destination, pattern);
-            }
+            Content::Withdraw(withdrawal) => job.withdraw(withdrawal),
             Content::Complete(rank, completion) => job.complete(rank, completion),
             Content::Access(rank, access) => self.serve(rank, access, payload),
             Content::Accessed { rank, completion, address } => {

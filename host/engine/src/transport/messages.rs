@@ -9,7 +9,7 @@ use crate::contract::{Completion, Fault, Outcome, Pattern, SendMode, Sending, Sp
 use crate::diagnosis::Note;
 use crate::evidence::{Awaited, Envelope, Pending, Snapshot};
 use crate::sync::Ordering::Relaxed;
-use crate::{Context, Host, Job, Place, Rank, Token, limits, lock};
+use crate::{Host, Job, Place, Rank, Token, limits, lock};
 
 /// What a queued message costs beside its bytes, index entries included.
 pub const MESSAGE_OVERHEAD: u64 = 256;
@@ -17,10 +17,15 @@ pub const MESSAGE_OVERHEAD: u64 = 256;
 /// How many of the oldest messages a seeded wildcard draws among.
 const WILDCARD_CANDIDATES: usize = 256;
 
+/// In a lane, a tag shares a word with the token above it. That leaves the top bit clear.
+const TAG_BITS: u32 = 31;
+
 /// A message that no receive has taken yet.
 pub(super) struct Message {
-    envelope: Envelope,
-    body: Body,
+    pub envelope: Envelope,
+    /// The token of its send.
+    pub token: Token,
+    pub body: Body,
     note: Note,
     /// `--check` held it back until the whole job stood still.
     was_held: bool,
@@ -30,13 +35,13 @@ pub enum Body {
     /// The send is complete, and this is its data.
     Copied(SmallVec<[u8; 16]>),
     /// The send is pending, and its data lies in the sender's memory.
-    Lent { address: u32, token: Token, held: bool },
+    Lent { address: u32, held: bool },
 }
 
 /// A receive or a probe that no message has matched yet.
 pub(super) struct Posted {
-    pattern: Pattern,
-    token: Token,
+    pub pattern: Pattern,
+    pub token: Token,
     wish: Wish,
 }
 
@@ -65,7 +70,11 @@ impl Filed for Posted {
 }
 
 impl Message {
-    fn cost(&self) -> u64 {
+    fn unobserved(envelope: Envelope, token: Token, body: Body) -> Self {
+        Self { envelope, token, body, note: Note::default(), was_held: false }
+    }
+
+    pub fn cost(&self) -> u64 {
         match &self.body {
             Body::Copied(bytes) => bytes.len() as u64 + MESSAGE_OVERHEAD,
             Body::Lent { .. } => 0,
@@ -103,7 +112,7 @@ impl<H: Host> Job<H> {
         let short = length as usize <= lane::PAYLOAD_BYTES && mode != SendMode::Synchronous;
         let done = match self.remote(destination) {
             Some(remote) => remote.send(token, from, envelope, mode),
-            None if short && self.lanes && self.send_short(from, &envelope) => true,
+            None if short && self.lanes && self.send_short(token, from, &envelope) => true,
             None => self.send_to_mailbox(token, from, envelope, mode),
         };
         if done {
@@ -113,16 +122,12 @@ impl<H: Host> Job<H> {
     }
 
     #[inline]
-    fn send_short(&self, from: Place, envelope: &Envelope) -> bool {
+    fn send_short(&self, token: Token, from: Place, envelope: &Envelope) -> bool {
         let (mut payload, length) = ([0; lane::PAYLOAD_BYTES], envelope.length as usize);
         self.host.read(from, &mut payload[..length]);
         let sender = u64::from(envelope.source) << 32 | u64::from(envelope.label);
-        self.push(
-            envelope.destination,
-            [envelope.context, sender, envelope.tag as u64],
-            &payload,
-            length,
-        )
+        let marks = u64::from(token) << TAG_BITS | envelope.tag as u64;
+        self.push(envelope.destination, [envelope.context, sender, marks], &payload, length)
     }
 
     #[inline]
@@ -130,7 +135,7 @@ impl<H: Host> Job<H> {
         &self,
         rank: Rank,
         mailbox: &mut Mailbox,
-        [context, sender, tag]: lane::Header,
+        [context, sender, marks]: lane::Header,
         bytes: &[u8],
     ) {
         let envelope = Envelope {
@@ -138,7 +143,7 @@ impl<H: Host> Job<H> {
             source: (sender >> 32) as Rank,
             destination: rank,
             label: sender as u32,
-            tag: tag as i32,
+            tag: marks as i32 & i32::MAX,
             length: bytes.len() as u32,
         };
         match self.find_taker(mailbox, &envelope) {
@@ -149,7 +154,7 @@ impl<H: Host> Job<H> {
             }
             taker => {
                 let body = Body::Copied(SmallVec::from_slice(bytes));
-                let message = Message { envelope, body, note: Note::default(), was_held: false };
+                let message = Message::unobserved(envelope, (marks >> TAG_BITS) as Token, body);
                 self.keep(mailbox, message, &taker);
             }
         }
@@ -187,15 +192,15 @@ impl<H: Host> Job<H> {
         let body = if done {
             self.copy_aside(from, envelope.length)
         } else {
-            Body::Lent { address: from.address, token, held }
+            Body::Lent { address: from.address, held }
         };
-        self.keep(&mut mailbox, Message { envelope, body, note, was_held: false }, &taker);
+        self.keep(&mut mailbox, Message { envelope, token, body, note, was_held: false }, &taker);
         done
     }
 
     /// Takes in a message from another process.
-    pub(crate) fn arrive(&self, envelope: Envelope, body: Body) {
-        let message = Message { envelope, body, note: Note::default(), was_held: false };
+    pub(crate) fn arrive(&self, envelope: Envelope, token: Token, body: Body) {
+        let message = Message::unobserved(envelope, token, body);
         let mut mailbox = self.mailbox(envelope.destination);
         match self.find_taker(&mut mailbox, &envelope) {
             Taker::Receive(receive) => {
@@ -292,7 +297,7 @@ impl<H: Host> Job<H> {
 
     /// Moves a message into its receive. Returns the completion, unless the data is still to come.
     fn deliver(&self, message: Message, receive: &Receive) -> Option<Completion> {
-        let Message { envelope, body, note, was_held } = message;
+        let Message { envelope, token, body, note, was_held } = message;
         self.note_match(&envelope, &note, receive, was_held);
         let to = Place { rank: envelope.destination, address: receive.buffer.address };
         let length = envelope.length.min(receive.buffer.length);
@@ -303,7 +308,7 @@ impl<H: Host> Job<H> {
                 self.host.write(to, &bytes[..length as usize]);
                 remote.inspect(|remote| remote.credit(envelope.length));
             }
-            Body::Lent { address, token, .. } => {
+            Body::Lent { address, .. } => {
                 let from = Place { rank: envelope.source, address };
                 if let Some(remote) = remote {
                     remote.accept(from, token, to, length, completion);
@@ -369,54 +374,6 @@ impl<H: Host> Job<H> {
         Ok(self.settled(rank, self.deliver(message, &receive)))
     }
 
-    /// `transport.cancel-receive`.
-    pub fn cancel_receive(&self, rank: Rank, token: Token, pattern: Pattern) {
-        let pattern = pattern.normalized();
-        let mut mailbox = self.own_mailbox(rank);
-        let same = |posted: &Posted| posted.token == token && posted.pattern == pattern;
-        if let Some(position) = mailbox.posted.find(|| [pattern], same) {
-            mailbox.posted.remove(position);
-            self.complete_in(rank, &mut mailbox, Completion::bare(token, Outcome::Cancelled));
-        }
-    }
-
-    /// `transport.cancel-send`.
-    pub fn cancel_send(
-        &self,
-        rank: Rank,
-        token: Token,
-        context: Context,
-        destination: Rank,
-        tag: i32,
-    ) -> Result<(), Fault> {
-        self.require_rank(destination)?;
-        let pattern = Pattern { context, source: rank as i32, tag }.normalized();
-        match self.remote(destination) {
-            Some(remote) => remote.cancel_send(rank, token, destination, pattern),
-            None => self.withdraw_send(rank, token, destination, pattern),
-        }
-        Ok(())
-    }
-
-    pub(crate) fn withdraw_send(
-        &self,
-        rank: Rank,
-        token: Token,
-        destination: Rank,
-        pattern: Pattern,
-    ) {
-        let same = |message: &Message| {
-            pattern.accepts(&message.envelope)
-                && matches!(message.body, Body::Lent { token: lent, .. } if lent == token)
-        };
-        let mut mailbox = self.mailbox(destination);
-        if let Some(position) = mailbox.unexpected.find(|| [pattern], same) {
-            mailbox.unexpected.remove(position);
-            drop(mailbox);
-            self.complete(rank, Completion::bare(token, Outcome::Cancelled));
-        }
-    }
-
     /// Completes every send that `--check` holds back, and holds no more. `stalled` says that
     /// nothing else could have moved the job.
     pub(crate) fn release_held_sends(&self, stalled: bool) {
@@ -425,12 +382,12 @@ impl<H: Host> Job<H> {
             let (mut released, mut cost) = (Vec::new(), 0);
             let mut mailbox = self.mailbox(rank);
             for message in mailbox.unexpected.entries() {
-                if let Body::Lent { address, token, held: true } = message.body {
+                if let Body::Lent { address, held: true } = message.body {
                     let from = Place { rank: message.envelope.source, address };
                     message.body = self.copy_aside(from, message.envelope.length);
                     message.was_held = stalled;
                     cost += message.cost();
-                    released.push((from.rank, token));
+                    released.push((from.rank, message.token));
                 }
             }
             mailbox.buffered_bytes += cost;
@@ -462,11 +419,11 @@ impl<H: Host> Job<H> {
         let mut claimed: Vec<_> = mailbox.claimed.iter_mut().collect();
         claimed.sort_unstable_by_key(|(token, _)| **token);
         let claimed = claimed.into_iter().map(|(_, message)| message);
-        for &mut Message { envelope, ref body, ref note, .. } in
+        for &mut Message { envelope, token, ref body, ref note, .. } in
             claimed.chain(mailbox.unexpected.entries())
         {
             snapshot.unreceived.push((envelope, note.clone()));
-            if let Body::Lent { token, held, .. } = *body {
+            if let Body::Lent { held, .. } = *body {
                 let awaits = Awaited::Receiver { envelope, held };
                 snapshot.pending.push(Pending {
                     rank: envelope.source,

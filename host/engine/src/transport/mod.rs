@@ -4,6 +4,7 @@
 //! and long copies happen outside any.
 
 mod access;
+mod cancel;
 mod chores;
 mod huddles;
 mod lane;
@@ -14,6 +15,7 @@ mod queue;
 mod windows;
 
 pub use access::Origin;
+pub use cancel::Withdrawal;
 pub use meetings::Meetings;
 pub use messages::{Body, MESSAGE_OVERHEAD};
 pub use port::Port;

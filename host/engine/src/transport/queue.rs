@@ -110,7 +110,7 @@ impl<T: Filed> Queue<T> {
     }
 
     /// Every entry filed under `pattern`, oldest first.
-    pub fn under(&mut self, pattern: Pattern) -> impl Iterator<Item = (Position, &T)> {
+    pub fn under(&mut self, pattern: Pattern) -> impl DoubleEndedIterator<Item = (Position, &T)> {
         if self.recent.len() > SCANNED {
             self.index_all();
         }
@@ -162,7 +162,7 @@ impl<T: Filed> Queue<T> {
 }
 
 impl<T> Index<T> {
-    fn under(&self, pattern: Pattern) -> impl Iterator<Item = (Position, &T)> {
+    fn under(&self, pattern: Pattern) -> impl DoubleEndedIterator<Item = (Position, &T)> {
         let numbers = self.by_pattern.get(&pattern).into_iter().flatten();
         numbers.filter_map(|number| Some((Position::Indexed(*number), self.entries.get(number)?)))
     }

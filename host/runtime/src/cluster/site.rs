@@ -10,11 +10,10 @@ use mpi::topology::SimpleCommunicator;
 use mpi::traits::{Communicator, CommunicatorCollectives};
 use wasmpi_engine::cluster::{Arrival, Link, Packet};
 use wasmpi_engine::contract::Completion;
-use wasmpi_engine::{Place, Share};
+use wasmpi_engine::{Place, Share, lock};
 
 use super::wire::{Direction, Event, Wire};
 use crate::memory::Memories;
-use crate::running::lock;
 
 /// The processes of a job. A process joins once, and runs one job.
 #[derive(Clone)]

@@ -5,11 +5,12 @@ use std::io::{ErrorKind, Read};
 use std::sync::{Arc, LazyLock, Mutex};
 
 use bytes::Bytes;
+use wasmpi_engine::lock;
 use wasmtime_wasi::p2::{InputStream, Pollable, StreamError, StreamResult};
 
 use crate::Input;
 use crate::imports::suspend;
-use crate::running::{Shared, lock};
+use crate::running::Shared;
 
 const CHUNK: usize = 64 << 10;
 

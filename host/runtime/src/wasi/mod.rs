@@ -9,8 +9,8 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use anyhow::{Context, Result, ensure};
-use wasmpi_engine::Rank;
 use wasmpi_engine::console::{Console, Stream};
+use wasmpi_engine::{Rank, lock};
 use wasmtime::component::{HasSelf, Linker, Resource};
 use wasmtime_wasi::filesystem::{Descriptor, Dir, FsPerms, OpenMode};
 use wasmtime_wasi::p2::bindings::cli::{environment, stderr, stdin, stdout};
@@ -22,7 +22,6 @@ use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 
 use crate::Launch;
 use crate::rank::RankState;
-use crate::running::lock;
 
 /// Tells the C start-up code which folder to enter. That code removes the variable.
 const WORKING_DIRECTORY_VARIABLE: &str = "WASMPI_CWD";

@@ -4,13 +4,13 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use bytes::Bytes;
-use wasmpi_engine::Rank;
 use wasmpi_engine::console::{Sink, Stream};
 use wasmpi_engine::evidence::Cause;
+use wasmpi_engine::{Rank, lock};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 
 use crate::Output;
-use crate::running::{Shared, lock};
+use crate::running::Shared;
 
 /// What a shell reports for a process that SIGPIPE ended.
 const BROKEN_PIPE_EXIT_CODE: i32 = 141;
