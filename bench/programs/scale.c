@@ -35,8 +35,10 @@ static double backlog(int queued) {
     for (int m = 0; m < queued; m++)
         if (rank == 1 + m % 2) MPI_Send(&m, 1, MPI_INT, 0, 1 + m, MPI_COMM_WORLD);
     MPI_Barrier(MPI_COMM_WORLD);
-    double began = MPI_Wtime();
-    for (int i = 0; i < ROUND_TRIPS && rank < 2; i++) {
+    double began = 0;
+    for (int i = -1; i < ROUND_TRIPS && rank < 2; i++) {
+        // The first round trip, in which the queue is indexed, is not timed.
+        if (i == 0) began = MPI_Wtime();
         if (rank == 0) MPI_Send(&i, 1, MPI_INT, 1, 0, MPI_COMM_WORLD);
         MPI_Recv(&value, 1, MPI_INT, 1 - rank, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
         if (rank == 1) MPI_Send(&value, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);

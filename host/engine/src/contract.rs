@@ -43,8 +43,15 @@ pub struct Completion {
 
 impl Completion {
     /// The end of an operation that delivers no message.
+    #[inline]
     pub(crate) fn bare(token: Token, outcome: Outcome) -> Self {
         Self { token, outcome, label: 0, tag: 0, length: 0 }
+    }
+
+    /// As the canonical ABI lays it out.
+    #[inline]
+    pub fn words(self) -> [u32; 5] {
+        [self.token, self.outcome as u32, self.label, self.tag as u32, self.length]
     }
 }
 
@@ -64,6 +71,7 @@ pub enum SendMode {
 
 impl SendMode {
     /// Whether a message may be copied aside, so that its send completes before it is received.
+    #[inline]
     pub(crate) fn may_copy(self, length: u32) -> bool {
         match self {
             Self::Standard => length <= limits::EAGER_BYTES,
@@ -118,6 +126,7 @@ pub struct Reduction {
 
 impl Reduction {
     /// The kernel for `length` bytes of elements.
+    #[inline]
     pub(crate) fn kernel(self, length: u32) -> Result<wasmpi_reduce::Reduction, Fault> {
         wasmpi_reduce::Reduction::new(self.operator, self.datatype)
             .filter(|kernel| (length as usize).is_multiple_of(kernel.width()))

@@ -3,32 +3,27 @@
 use std::task::Poll;
 
 use wasmpi_engine::contract::{Access, Collecting, Sending};
-use wasmtime::component::{HasSelf, Linker};
+use wasmtime::component::Linker;
 use wasmtime::{Result, StoreContextMut};
 
+use crate::lowering::Completed;
 use crate::rank::{RankState, stack};
 use crate::registry::{self, RegistryView};
 
 mod bindings {
-    wasmtime::component::bindgen!({
-        path: "../../wit",
-        world: "rank",
-        imports: {
-            "wasmpi:mpi/transport.wait": async | trappable,
-            default: trappable,
-        },
-    });
+    wasmtime::component::bindgen!({ path: "../../wit", world: "rank" });
 }
 
-use bindings::wasmpi::mpi::{diagnostics, job, transport};
-use transport::{Completion, Context, Meeting, Pattern, Span, Token};
+pub(crate) use bindings::wasmpi::mpi::transport;
+use bindings::wasmpi::mpi::{diagnostics, job};
+use transport::{Context, Meeting, Pattern, Span, Token};
 
 wasmpi_engine::convert_bindings!();
 
 type Store<'a> = StoreContextMut<'a, RankState>;
 
 pub(crate) fn add_to_linker(linker: &mut Linker<RankState>) -> Result<()> {
-    transport::add_to_linker::<_, HasSelf<_>>(linker, |state| state)?;
+    add_transport(linker)?;
     registry::add_to_linker(linker, |state| RegistryView {
         registry: state.job().registry(),
         rank: state.rank,
@@ -38,13 +33,12 @@ pub(crate) fn add_to_linker(linker: &mut Linker<RankState>) -> Result<()> {
 }
 
 /// Defines imports over the generated types. The generated traits do not see the store, from which
-/// a backtrace is taken.
+/// a backtrace is taken, and cannot return a [`Completed`].
 macro_rules! define {
-    ($linker:ident, $interface:literal, |$store:ident, $job:ident, $rank:ident| {
+    ($interface:ident, |$store:ident, $job:ident, $rank:ident| {
         $($name:literal ($($parameter:ident: $type:ty),*) => $result:expr,)*
     }) => {{
-        let mut interface = $linker.instance($interface)?;
-        $(interface.func_wrap($name, |$store: Store<'_>, ($($parameter,)*): ($($type,)*)| {
+        $($interface.func_wrap($name, |$store: Store<'_>, ($($parameter,)*): ($($type,)*)| {
             let ($job, $rank) = ($store.data().job(), $store.data().rank);
             let result = $result;
             Ok(result)
@@ -54,7 +48,8 @@ macro_rules! define {
 }
 
 fn add_job(linker: &mut Linker<RankState>) -> Result<()> {
-    define!(linker, "wasmpi:mpi/job@1.0.0", |store, job, rank| {
+    let mut interface = linker.instance("wasmpi:mpi/job@1.0.0")?;
+    define!(interface, |store, job, rank| {
         "locate"() => (job::Placement::from(job.locate(rank)),),
         "set-active"(active: bool) => job.set_active(rank, active),
         "now"() => { _ = rank; (job.now(),) },
@@ -62,9 +57,66 @@ fn add_job(linker: &mut Linker<RankState>) -> Result<()> {
     })
 }
 
+fn add_transport(linker: &mut Linker<RankState>) -> Result<()> {
+    use transport::{Exchange, Pause, Piece, SendMode, Update};
+    let mut interface = linker.instance("wasmpi:mpi/transport@1.0.0")?;
+    interface.func_wrap_async("wait", |mut store: Store<'_>, (pause,): (Pause,)| {
+        Box::new(async move { Ok((wait(store.data_mut(), pause).await,)) })
+    })?;
+    define!(interface, |store, job, rank| {
+        "send"(
+            token: Token, context: Context, destination: u32, label: u32, tag: i32, data: Span,
+            mode: SendMode
+        ) => {
+            let (data, mode) = (data.into(), mode.into());
+            (job.send(rank, Sending { token, context, destination, label, tag, data, mode })?,)
+        },
+        "receive"(token: Token, pattern: Pattern, buffer: Span, linger: bool) =>
+            Completed(job.receive(rank, token, pattern.into(), buffer.into(), linger)?),
+        "probe"(token: Token, pattern: Pattern, claim: bool, stay: bool) =>
+            Completed(job.probe(rank, token, pattern.into(), claim, stay)?),
+        "receive-claimed"(token: Token, buffer: Span) =>
+            Completed(job.receive_claimed(rank, token, buffer.into())?),
+        "cancel-receive"(token: Token, pattern: Pattern) =>
+            job.cancel_receive(rank, token, pattern.into()),
+        "cancel-send"(token: Token, context: Context, destination: u32, tag: i32) =>
+            job.cancel_send(rank, token, context, destination, tag)?,
+        "recall-send"(token: Token, context: Context, destination: u32, tag: i32) =>
+            job.recall_send(rank, token, context, destination, tag)?,
+        "poll"(linger: bool) => Completed(job.poll(rank, linger)),
+        "announce"(meeting: Meeting) => (job.announce(rank, meeting.into())?,),
+        "collect"(
+            token: Token, meeting: Meeting, member: u32, exchange: Exchange, input: Span,
+            output: u32, linger: bool
+        ) => {
+            let (meeting, exchange, input) = (meeting.into(), exchange.into(), input.into());
+            let call = Collecting { token, meeting, member, exchange, input, output };
+            Completed(job.collect(rank, call, linger)?)
+        },
+        "open-window"(window: Context, base: u32, unit: u64) =>
+            job.open_window(rank, window, base, unit)?,
+        "attach"(window: Context, region: Span) => job.attach(rank, window, region.into())?,
+        "detach"(window: Context, address: u32) => job.detach(rank, window, address),
+        "close-window"(window: Context) => job.close_window(rank, window),
+        "access"(
+            token: Token, window: Context, target: u32, displacement: i64, pieces: Vec<Piece>,
+            update: Update, origin: u32, fetch: Option<u32>
+        ) => {
+            let (pieces, update) = (convert_all(pieces), update.into());
+            let access =
+                Access { token, window, target, displacement, pieces, update, origin, fetch };
+            Completed(job.access(rank, access)?)
+        },
+        "lock"(token: Token, window: Context, target: u32, exclusive: bool) =>
+            Completed(job.lock(rank, token, window, target, exclusive)?),
+        "unlock"(window: Context, target: u32) => job.unlock(rank, window, target)?,
+    })
+}
+
 fn add_diagnostics(linker: &mut Linker<RankState>) -> Result<()> {
     use diagnostics::{Call, Finding, Run, Severity, Term};
-    define!(linker, "wasmpi:mpi/diagnostics@1.0.0", |store, job, rank| {
+    let mut interface = linker.instance("wasmpi:mpi/diagnostics@1.0.0")?;
+    define!(interface, |store, job, rank| {
         "enter"(call: Call) => (job.enter(rank, call.into(), stack(&store)),),
         "leave"() => job.leave(rank),
         "explain"(call: Call, awaited: Vec<Token>) =>
@@ -87,159 +139,14 @@ pub(crate) fn suspend() -> impl Future<Output = ()> {
     })
 }
 
-impl transport::Host for RankState {
-    #[inline]
-    fn send(
-        &mut self,
-        token: Token,
-        context: Context,
-        destination: u32,
-        label: u32,
-        tag: i32,
-        data: Span,
-        mode: transport::SendMode,
-    ) -> Result<bool> {
-        let (data, mode) = (data.into(), mode.into());
-        Ok(self
-            .job()
-            .send(self.rank, Sending { token, context, destination, label, tag, data, mode })?)
-    }
-
-    #[inline]
-    fn receive(
-        &mut self,
-        token: Token,
-        pattern: Pattern,
-        buffer: Span,
-        linger: bool,
-    ) -> Result<Option<Completion>> {
-        Ok(self
-            .job()
-            .receive(self.rank, token, pattern.into(), buffer.into(), linger)?
-            .map(Into::into))
-    }
-
-    fn probe(
-        &mut self,
-        token: Token,
-        pattern: Pattern,
-        claim: bool,
-        stay: bool,
-    ) -> Result<Option<Completion>> {
-        Ok(self.job().probe(self.rank, token, pattern.into(), claim, stay)?.map(Into::into))
-    }
-
-    fn receive_claimed(&mut self, token: Token, buffer: Span) -> Result<Option<Completion>> {
-        Ok(self.job().receive_claimed(self.rank, token, buffer.into())?.map(Into::into))
-    }
-
-    fn cancel_receive(&mut self, token: Token, pattern: Pattern) -> Result<()> {
-        self.job().cancel_receive(self.rank, token, pattern.into());
-        Ok(())
-    }
-
-    fn cancel_send(
-        &mut self,
-        token: Token,
-        context: Context,
-        destination: u32,
-        tag: i32,
-    ) -> Result<()> {
-        Ok(self.job().cancel_send(self.rank, token, context, destination, tag)?)
-    }
-
-    fn recall_send(
-        &mut self,
-        token: Token,
-        context: Context,
-        destination: u32,
-        tag: i32,
-    ) -> Result<()> {
-        Ok(self.job().recall_send(self.rank, token, context, destination, tag)?)
-    }
-
-    #[inline]
-    fn poll(&mut self, linger: bool) -> Result<Option<Completion>> {
-        Ok(self.job().poll(self.rank, linger).map(Into::into))
-    }
-
-    async fn wait(&mut self, pause: transport::Pause) -> Result<transport::Wakeup> {
-        let mut wakeup = self.job().wait(self.rank, pause.into());
-        loop {
-            if let Some(wakeup) = wakeup {
-                return Ok(wakeup.into());
-            }
-            suspend().await;
-            wakeup = self.job().resumed(self.rank);
+async fn wait(state: &mut RankState, pause: transport::Pause) -> transport::Wakeup {
+    let mut wakeup = state.job().wait(state.rank, pause.into());
+    loop {
+        if let Some(wakeup) = wakeup {
+            return wakeup.into();
         }
-    }
-
-    fn announce(&mut self, meeting: Meeting) -> Result<bool> {
-        Ok(self.job().announce(self.rank, meeting.into())?)
-    }
-
-    #[inline]
-    fn collect(
-        &mut self,
-        token: Token,
-        meeting: Meeting,
-        member: u32,
-        exchange: transport::Exchange,
-        input: Span,
-        output: u32,
-        linger: bool,
-    ) -> Result<Option<Completion>> {
-        let (meeting, exchange, input) = (meeting.into(), exchange.into(), input.into());
-        let call = Collecting { token, meeting, member, exchange, input, output };
-        Ok(self.job().collect(self.rank, call, linger)?.map(Into::into))
-    }
-
-    fn open_window(&mut self, window: Context, base: u32, unit: u64) -> Result<()> {
-        Ok(self.job().open_window(self.rank, window, base, unit)?)
-    }
-
-    fn attach(&mut self, window: Context, region: Span) -> Result<()> {
-        Ok(self.job().attach(self.rank, window, region.into())?)
-    }
-
-    fn detach(&mut self, window: Context, address: u32) -> Result<()> {
-        self.job().detach(self.rank, window, address);
-        Ok(())
-    }
-
-    fn close_window(&mut self, window: Context) -> Result<()> {
-        self.job().close_window(self.rank, window);
-        Ok(())
-    }
-
-    fn access(
-        &mut self,
-        token: Token,
-        window: Context,
-        target: u32,
-        displacement: i64,
-        pieces: Vec<transport::Piece>,
-        update: transport::Update,
-        origin: u32,
-        fetch: Option<u32>,
-    ) -> Result<Option<Completion>> {
-        let (pieces, update) = (convert_all(pieces), update.into());
-        let access = Access { token, window, target, displacement, pieces, update, origin, fetch };
-        Ok(self.job().access(self.rank, access)?.map(Into::into))
-    }
-
-    fn lock(
-        &mut self,
-        token: Token,
-        window: Context,
-        target: u32,
-        exclusive: bool,
-    ) -> Result<Option<Completion>> {
-        Ok(self.job().lock(self.rank, token, window, target, exclusive)?.map(Into::into))
-    }
-
-    fn unlock(&mut self, window: Context, target: u32) -> Result<()> {
-        Ok(self.job().unlock(self.rank, window, target)?)
+        suspend().await;
+        wakeup = state.job().resumed(state.rank);
     }
 }
 

@@ -15,6 +15,7 @@
 mod cluster;
 mod imports;
 mod launch;
+mod lowering;
 mod memory;
 mod program;
 mod rank;

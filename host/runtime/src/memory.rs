@@ -1,5 +1,5 @@
 //! Rank memories: mappings that never move and that outlive their ranks, so that any thread can
-//! reach what a rank has lent. All of the runtime's `unsafe` is here.
+//! reach what a rank has lent.
 #![allow(unsafe_code)]
 
 use std::cell::Cell;

@@ -13,8 +13,8 @@ use std::cell::Cell;
 
 use wasm_bindgen::prelude::*;
 use wasmpi_engine::contract::{
-    Collecting, Completion, Exchange, Fault, Meeting, Outcome, Pattern, Pause, Reduction, SendMode,
-    Sending, Span, Wakeup,
+    Collecting, Completion, Exchange, Fault, Meeting, Pattern, Pause, Reduction, SendMode, Sending,
+    Span, Wakeup,
 };
 use wasmpi_engine::diagnosis::{Call, Run, Site, Term};
 use wasmpi_engine::{Context, Host, Place, Rank, Token};
@@ -245,10 +245,8 @@ impl Engine {
     }
 
     fn store(&self, rank: Rank, address: u32, case: u32, completion: Option<Completion>) {
-        const UNUSED: Completion =
-            Completion { token: 0, outcome: Outcome::Done, label: 0, tag: 0, length: 0 };
-        let Completion { token, outcome, label, tag, length } = completion.unwrap_or(UNUSED);
-        self.job.host().store(rank, address, case, token, outcome as u32, label, tag, length);
+        let [token, outcome, label, tag, length] = completion.map_or([0; 5], Completion::words);
+        self.job.host().store(rank, address, case, token, outcome, label, tag as i32, length);
     }
 }
 

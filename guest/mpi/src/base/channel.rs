@@ -39,7 +39,7 @@ impl Comm {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn next_meeting(&self, root: i32) -> Meeting {
         progress::take_turn();
         let procedure = call::procedure();

@@ -34,6 +34,18 @@ impl OpHandle {
         self.resolve(layout).map(|resolved| resolved.0)
     }
 
+    /// As `reduction`, for a named datatype, without the cost of an error.
+    #[inline(always)]
+    pub fn reduction_of_named(self, datatype: DatatypeHandle) -> Option<transport::Reduction> {
+        /// A pair that is defined: the one that was used last.
+        static KNOWN: Global<Cell<(u32, u32)>> = Global(Cell::new((MPI_SUM, MPI_INT)));
+        if KNOWN.get() != (self.0, datatype.0) {
+            Reduction::new(self.0.try_into().ok()?, datatype.0.try_into().ok()?)?;
+            KNOWN.set((self.0, datatype.0));
+        }
+        Some(transport::Reduction { operator: self.0 as u16, datatype: datatype.0 as u16 })
+    }
+
     #[inline]
     fn resolve(self, layout: &Layout) -> Result<(transport::Reduction, Reduction)> {
         let datatype = match layout.uniform() {

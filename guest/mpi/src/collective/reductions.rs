@@ -75,7 +75,7 @@ pub fn reduce(
     schedule.run_on(Terms { role: Some(role), ..terms(&data, op) }, form)
 }
 
-#[inline]
+#[inline(always)]
 pub fn allreduce(
     sendbuf: Buffer,
     recvbuf: Buffer,
@@ -87,28 +87,42 @@ pub fn allreduce(
 ) -> Result {
     #[inline(never)]
     fn general(
-        call: (Buffer, Buffer, i64, DatatypeHandle, OpHandle, CommHandle),
+        (sendbuf, recvbuf): (Buffer, Buffer),
+        (count, datatype): (i64, DatatypeHandle),
+        op: OpHandle,
+        comm: CommHandle,
         form: Form,
     ) -> Result {
-        let (sendbuf, recvbuf, count, datatype, op, comm) = call;
         let comm = comm.get()?;
         let (input, output) = operands(sendbuf, recvbuf, count, datatype, &comm)?;
         combine_all(&comm, &input, &output, op, form)
     }
-    // The usual call stays in registers. Any other, valid or not, takes the general way.
-    let usual = || {
-        let comm = comm.find().filter(|comm| can_host(comm, form))?;
-        let (datatype, length) = Data::plain(count, datatype)?;
-        let output = Span::new(recvbuf.address, length)?;
-        let input = match sendbuf.is_in_place() {
-            true => output,
-            false => Span::new(sendbuf.address, length).filter(|input| !input.overlaps(output))?,
-        };
-        let exchange = Exchange::AllReduce(op.reduction(&datatype).ok()?);
-        Some(hosted::run_now(&comm, exchange, input, output))
+    let (buffers, shape) = ((sendbuf, recvbuf), (count, datatype));
+    match usual_allreduce(buffers, shape, op, comm, form) {
+        Some(result) => result,
+        None => general(buffers, shape, op, comm, form),
+    }
+}
+
+/// The short way, in registers. It gives `None`, having done nothing, for a call that is unusual
+/// or wrong.
+#[inline(always)]
+fn usual_allreduce(
+    (sendbuf, recvbuf): (Buffer, Buffer),
+    (count, datatype): (i64, DatatypeHandle),
+    op: OpHandle,
+    comm: CommHandle,
+    form: Form,
+) -> Option<Result> {
+    let comm = comm.find().filter(|comm| matches!(form, Form::Blocking) && can_host(comm, form))?;
+    let length = datatype.solid_size().and(Data::plain_length(count, datatype))?;
+    let output = Span::new(recvbuf.address, length)?;
+    let input = match sendbuf.is_in_place() {
+        true => output,
+        false => Span::new(sendbuf.address, length).filter(|input| !input.overlaps(output))?,
     };
-    let done = if matches!(form, Form::Blocking) { usual() } else { None };
-    done.unwrap_or_else(|| general((sendbuf, recvbuf, count, datatype, op, comm), form))
+    let exchange = Exchange::AllReduce(op.reduction_of_named(datatype)?);
+    Some(hosted::run_now(&comm, exchange, input, output))
 }
 
 #[inline]

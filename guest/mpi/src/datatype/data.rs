@@ -38,15 +38,19 @@ impl Data {
         Ok(Data { datatype, origin, count, length, contiguous: Some(span) })
     }
 
-    /// The datatype and the length of the usual data: valid, without gaps, and in a run that is
-    /// neither observed nor seeded. Calls have a short way for it, which builds no `Data`.
+    /// The length of the usual data: valid, without gaps, and in a run that is neither observed nor
+    /// seeded. Calls have a short way for it, which builds no `Data`.
     #[inline(always)]
-    pub fn plain(count: i64, datatype: DatatypeHandle) -> Option<(Rc<Datatype>, u32)> {
-        let count = u64::from(u32::try_from(count).ok().filter(|_| call::is_plain())?);
-        let datatype = datatype.committed().ok()?;
-        let length = u64::from(u32::try_from(datatype.size()).ok()?) * count;
-        let dense = datatype.true_lower_bound() == 0 && datatype.is_dense(count);
-        Some((datatype, length.try_into().ok().filter(|_| dense)?))
+    pub fn plain_length(count: i64, datatype: DatatypeHandle) -> Option<u32> {
+        #[cold]
+        #[inline(never)]
+        fn dense_size(count: u32, datatype: DatatypeHandle) -> Option<u32> {
+            let datatype = datatype.committed().ok()?;
+            let dense = datatype.true_lower_bound() == 0 && datatype.is_dense(count.into());
+            datatype.size().try_into().ok().filter(|_| dense)
+        }
+        let count = u32::try_from(count).ok().filter(|_| call::is_plain())?;
+        datatype.solid_size().or_else(|| dense_size(count, datatype))?.checked_mul(count)
     }
 
     #[inline(never)]

@@ -38,7 +38,18 @@ static DERIVED: Table<DatatypeHandle, Rc<Datatype>> = Table::new();
 /// By distance from `MPI_DATATYPE_NULL`, each made when it is first used.
 static NAMED: Global<[OnceCell<Rc<Datatype>>; 256]> = Global([const { OnceCell::new() }; 256]);
 
+/// Beside `NAMED`: the size of each that has been used and has no gaps, or else 0.
+static SOLID_SIZES: Global<[Cell<u8>; 256]> = Global([const { Cell::new(0) }; 256]);
+
 impl DatatypeHandle {
+    /// The size of a named datatype that has no gaps, without a look at the datatype. It is `None`
+    /// for any other, and until the first use.
+    #[inline(always)]
+    pub fn solid_size(self) -> Option<u32> {
+        let size = SOLID_SIZES.0.get(self.0.wrapping_sub(MPI_DATATYPE_NULL) as usize)?.get();
+        (size != 0).then_some(size.into())
+    }
+
     /// The datatype, committed or not.
     #[inline]
     pub fn get(self) -> Result<Rc<Datatype>> {
@@ -74,6 +85,9 @@ impl DatatypeHandle {
             let make = || {
                 let named = Datatype::new(Rc::new(Layout::predefined(basic)), None, true, 0);
                 named.handle.set(self);
+                if named.is_solid() {
+                    SOLID_SIZES[(self.0 - MPI_DATATYPE_NULL) as usize].set(named.size() as u8);
+                }
                 named
             };
             return Ok(place.get_or_init(make).clone());

@@ -17,7 +17,7 @@ use crate::prelude::*;
 
 #[inline(always)]
 fn resolve((buf, count, datatype): Message, comm: CommHandle) -> Option<(Rc<Comm>, Span)> {
-    let (_, length) = Data::plain(count, datatype)?;
+    let length = Data::plain_length(count, datatype)?;
     Some((comm.find()?, Span::new(buf.address, length)?))
 }
 
@@ -128,16 +128,19 @@ pub fn wait(requests: View<RequestHandle>, mut report: impl FnMut(usize, Status)
 fn all_succeed(requests: View<RequestHandle>, mut next: usize) -> bool {
     let awaited =
         |pending| requests.iter().any(|it| visit(it, |it| it.awaits(pending)) == Some(true));
-    let settled = || {
-        while next < requests.len() {
-            match visit(requests.at(next).get(), |it| (it.succeeded(), it.is_done())) {
-                Some((false, done)) => return done,
-                _ => next += 1,
+    progress::wait_until(
+        #[inline(always)]
+        || {
+            while next < requests.len() {
+                match visit(requests.at(next).get(), |it| (it.succeeded(), it.is_done())) {
+                    Some((false, done)) => return done,
+                    _ => next += 1,
+                }
             }
-        }
-        true
-    };
-    progress::wait_until(settled, &awaited);
+            true
+        },
+        &awaited,
+    );
     next == requests.len()
 }
 

@@ -177,6 +177,7 @@ impl Activity for Receiving {
     }
 }
 
+#[inline(always)]
 pub fn recv(
     buf: Buffer,
     count: i64,
@@ -191,6 +192,7 @@ pub fn recv(
         .unwrap_or_else(|| Incoming::new(message, route)?.complete(status))
 }
 
+#[inline(always)]
 pub fn irecv(
     buf: Buffer,
     count: i64,

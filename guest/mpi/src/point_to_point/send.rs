@@ -169,6 +169,7 @@ fn persistent_copy(message: Message, route: Route, mode: SendMode) -> Result<Req
 /// Defines functions that take a send's six arguments, and perhaps a request.
 macro_rules! sends {
     ($($name:ident = $form:ident($mode:ident $(, $request:ident)?);)*) => {$(
+        #[inline(always)]
         pub fn $name(
             buf: Buffer,
             count: i64,

@@ -24,8 +24,7 @@ impl<H: Host> Job<H> {
         let pattern = pattern.normalized();
         let mut mailbox = self.own_mailbox(rank);
         let same = |posted: &Posted| posted.token == token && posted.pattern == pattern;
-        if let Some(position) = mailbox.posted.find(|| [pattern], same) {
-            mailbox.posted.remove(position);
+        if mailbox.posted.take(|| [pattern], same).is_some() {
             self.complete_in(rank, &mut mailbox, Completion::bare(token, Outcome::Cancelled));
         }
     }

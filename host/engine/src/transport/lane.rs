@@ -76,7 +76,7 @@ impl Lane {
     }
 
     /// Offers the first `length` bytes of `payload`.
-    #[inline]
+    #[inline(always)]
     pub fn push(&self, header: Header, payload: &Payload, length: usize) -> Pushed {
         if !self.attended.0.load(Relaxed) {
             return Pushed::Refused;
@@ -112,7 +112,7 @@ impl Lane {
         tail.fetch_update(Relaxed, Relaxed, step).ok()
     }
 
-    #[inline]
+    #[inline(always)]
     fn next(&self) -> Option<(u64, &Slot, usize)> {
         let number = self.head.0.load(Relaxed);
         let slot = self.slot(number);
@@ -121,7 +121,7 @@ impl Lane {
     }
 
     /// Whether `pop` would find a parcel.
-    #[inline]
+    #[inline(always)]
     pub fn ready(&self) -> bool {
         self.next().is_some()
     }
@@ -150,6 +150,7 @@ impl Lane {
     }
 
     /// After this says false, the caller must pop once more.
+    #[inline]
     pub fn set_attended(&self, attended: bool) {
         if self.attended.0.load(Relaxed) != attended {
             self.attended.0.store(attended, Relaxed);

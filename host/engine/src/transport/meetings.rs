@@ -88,7 +88,12 @@ impl<H: Host> Job<H> {
         };
         self.vitals(rank).begin()?;
         let guest = Guest { member, token, buffers };
-        if !self.huddle(rank, &call, service, guest) {
+        if let Some(header) = self.share_header(&call) {
+            let mut mailbox = self.huddle(rank, header, (meeting, service, guest));
+            if linger && let Some(completion) = self.pop_completion(rank, &mut mailbox) {
+                return Ok(Some(completion));
+            }
+        } else {
             self.attend(rank, meeting, service, Some(guest))?;
         }
         Ok(if linger { self.poll(rank, true) } else { None })

@@ -74,6 +74,7 @@ impl Message {
         Self { envelope, token, body, note: Note::default(), was_held: false }
     }
 
+    #[inline]
     pub fn cost(&self) -> u64 {
         match &self.body {
             Body::Copied(bytes) => bytes.len() as u64 + MESSAGE_OVERHEAD,
@@ -83,6 +84,7 @@ impl Message {
 }
 
 impl Envelope {
+    #[inline]
     fn completion(&self, token: Token) -> Completion {
         let Self { label, tag, length, .. } = *self;
         Completion { token, outcome: Outcome::Done, label, tag, length }
@@ -106,13 +108,16 @@ impl<H: Host> Job<H> {
         if tag < 0 {
             return Err(Fault::Invalid("a message's tag is negative"));
         }
-        self.vitals(rank).begin()?;
         let length = data.length;
         let envelope = Envelope { context, source: rank, destination, label, tag, length };
         let short = length as usize <= lane::PAYLOAD_BYTES && mode != SendMode::Synchronous;
+        if short && self.lanes && self.send_short(token, from, &envelope) {
+            self.vitals(rank).stir();
+            return Ok(true);
+        }
+        self.vitals(rank).begin()?;
         let done = match self.remote(destination) {
             Some(remote) => remote.send(token, from, envelope, mode),
-            None if short && self.lanes && self.send_short(token, from, &envelope) => true,
             None => self.send_to_mailbox(token, from, envelope, mode),
         };
         if done {
@@ -121,7 +126,7 @@ impl<H: Host> Job<H> {
         Ok(done)
     }
 
-    #[inline]
+    #[inline(always)]
     fn send_short(&self, token: Token, from: Place, envelope: &Envelope) -> bool {
         let (mut payload, length) = ([0; lane::PAYLOAD_BYTES], envelope.length as usize);
         self.host.read(from, &mut payload[..length]);
@@ -130,7 +135,7 @@ impl<H: Host> Job<H> {
         self.push(envelope.destination, [envelope.context, sender, marks], &payload, length)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn take_short_message(
         &self,
         rank: Rank,
@@ -220,11 +225,11 @@ impl<H: Host> Job<H> {
     }
 
     /// Takes the oldest posted receive that accepts a message, answering probes on the way.
-    #[inline]
+    #[inline(always)]
     fn find_taker(&self, mailbox: &mut Mailbox, envelope: &Envelope) -> Taker {
         let accepts = |posted: &Posted| posted.pattern.accepts(envelope);
-        while let Some(position) = mailbox.posted.find(|| envelope.patterns(), accepts)
-            && let Some(Posted { token, wish, .. }) = mailbox.posted.remove(position)
+        while let Some(Posted { token, wish, .. }) =
+            mailbox.posted.take(|| envelope.patterns(), accepts)
         {
             match wish {
                 Wish::Receive(receive) => return Taker::Receive(receive),
@@ -262,9 +267,7 @@ impl<H: Host> Job<H> {
         let receive = self.begin_receive(rank, token, buffer)?;
         let pattern = pattern.normalized();
         let mut mailbox = self.own_mailbox(rank);
-        if let Some(position) = self.find_message(&mut mailbox, pattern)
-            && let Some(message) = mailbox.unexpected.remove(position)
-        {
+        if let Some(message) = self.take_message(&mut mailbox, pattern) {
             mailbox.buffered_bytes -= message.cost();
             self.reopen_lane(rank, &mailbox);
             drop(mailbox);
@@ -282,8 +285,15 @@ impl<H: Host> Job<H> {
         Ok(Receive { token, buffer, note: self.note(|observer| observer.receiving(rank)) })
     }
 
+    #[inline(always)]
+    fn take_message(&self, mailbox: &mut Mailbox, pattern: Pattern) -> Option<Message> {
+        if self.lottery.is_none() {
+            return mailbox.unexpected.take(|| [pattern], |found| pattern.accepts(&found.envelope));
+        }
+        self.find_message(mailbox, pattern).and_then(|position| mailbox.unexpected.remove(position))
+    }
+
     /// The message that a pattern takes: the oldest or, under a seed, any sender's oldest.
-    #[inline]
     fn find_message(&self, mailbox: &mut Mailbox, pattern: Pattern) -> Option<Position> {
         let Some(lottery) = self.lottery.as_ref().filter(|_| pattern.source == ANY) else {
             return mailbox.unexpected.find(|| [pattern], |found| pattern.accepts(&found.envelope));

@@ -7,7 +7,7 @@ use crossbeam_utils::CachePadded;
 use rustc_hash::FxHashMap;
 
 use super::chores::Chore;
-use super::huddles::{self, Huddle};
+use super::huddles::{self, Huddles};
 use super::lane::{self, Lane, Pushed};
 use super::messages::{Message, Posted};
 use super::queue::Queue;
@@ -36,7 +36,7 @@ pub(super) struct Mailbox {
     /// The cost of the copies in `unexpected` and `claimed`.
     pub buffered_bytes: u64,
     pub claimed: FxHashMap<Token, Message>,
-    pub huddles: FxHashMap<lane::Header, Huddle>,
+    pub huddles: Option<Box<Huddles>>,
     pub chore: Option<Arc<Chore>>,
 }
 
@@ -54,11 +54,13 @@ impl<H: Host> Job<H> {
     }
 
     /// Locks a mailbox for its own rank, and takes in what has come through the lane.
-    #[inline]
+    #[inline(always)]
     pub(super) fn own_mailbox(&self, rank: Rank) -> MutexGuard<'_, Mailbox> {
         let port = self.port(rank);
         let mut mailbox = lock(&port.mailbox);
-        if let Some(lane) = port.lane.as_ref().filter(|lane| lane.ready()) {
+        if let Some(lane) = &port.lane
+            && lane.ready()
+        {
             self.empty_lane(rank, lane, &mut mailbox);
         }
         mailbox
@@ -78,11 +80,12 @@ impl<H: Host> Job<H> {
         mailbox
     }
 
+    #[inline(never)]
     fn empty_lane(&self, rank: Rank, lane: &Lane, mailbox: &mut Mailbox) {
         let mut payload = [0; lane::PAYLOAD_BYTES];
         while let Some((header, length)) = lane.pop(&mut payload) {
             if huddles::is_share(header) {
-                self.take_share(rank, mailbox, header, &payload[..length]);
+                self.take_share(rank, mailbox, header, &payload);
             } else {
                 self.take_short_message(rank, mailbox, header, &payload[..length]);
             }
@@ -94,7 +97,7 @@ impl<H: Host> Job<H> {
     }
 
     /// Sends a parcel through a rank's lane. Returns false if it must go another way.
-    #[inline]
+    #[inline(always)]
     pub(super) fn push(
         &self,
         rank: Rank,
@@ -121,7 +124,7 @@ impl<H: Host> Job<H> {
         self.port(rank).bell.load(Relaxed)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn complete_in(&self, rank: Rank, mailbox: &mut Mailbox, completion: Completion) {
         mailbox.completions.push_back(completion);
         self.port(rank).bell.store(true, Relaxed);
@@ -138,8 +141,8 @@ impl<H: Host> Job<H> {
         port.bell.store(true, Relaxed);
     }
 
-    #[inline]
-    fn pop_completion(&self, rank: Rank, mailbox: &mut Mailbox) -> Option<Completion> {
+    #[inline(always)]
+    pub(super) fn pop_completion(&self, rank: Rank, mailbox: &mut Mailbox) -> Option<Completion> {
         let completion = mailbox.completions.pop_front();
         if mailbox.completions.is_empty() && mailbox.chore.is_none() {
             self.port(rank).bell.store(false, Relaxed);
@@ -162,7 +165,7 @@ impl<H: Host> Job<H> {
     }
 
     /// Returns a completion or, if there is none, helps with a chore.
-    #[inline]
+    #[inline(never)]
     fn answer_bell(&self, rank: Rank) -> Option<Completion> {
         let mut mailbox = self.own_mailbox(rank);
         let chore = mailbox.chore.take();

@@ -16,10 +16,12 @@ const SCANNED: usize = 16;
 
 impl Pattern {
     /// The pattern with every wildcard spelled `ANY`.
+    #[inline]
     pub(crate) fn normalized(self) -> Self {
         Self { source: self.source.max(ANY), tag: self.tag.max(ANY), ..self }
     }
 
+    #[inline]
     pub(crate) fn accepts(self, envelope: &Envelope) -> bool {
         self.context == envelope.context
             && (self.source == ANY || self.source as u32 == envelope.source)
@@ -88,8 +90,22 @@ impl<T: Filed> Queue<T> {
         }
     }
 
+    /// Removes the oldest entry that is `wanted`, as `find` names it.
+    #[inline(always)]
+    pub fn take<const N: usize>(
+        &mut self,
+        patterns: impl Fn() -> [Pattern; N],
+        wanted: impl Fn(&T) -> bool,
+    ) -> Option<T> {
+        // A queue is mostly empty, or served in order.
+        if self.older.is_none() && self.recent.front().is_none_or(&wanted) {
+            return self.recent.pop_front();
+        }
+        self.find(patterns, wanted).and_then(|position| self.remove(position))
+    }
+
     /// The oldest entry that is `wanted`. Every such entry must be filed under one of `patterns`.
-    #[inline]
+    #[inline(never)]
     pub fn find<const N: usize>(
         &mut self,
         patterns: impl Fn() -> [Pattern; N],
@@ -192,9 +208,8 @@ mod tests {
                 model.push(envelope);
             } else {
                 let pattern = Pattern { context, source: rng.i32(ANY..5), tag: rng.i32(ANY..5) };
-                let found = queue.find(|| [pattern], |envelope| pattern.accepts(envelope));
+                let taken = queue.take(|| [pattern], |envelope| pattern.accepts(envelope));
                 let expected = model.iter().position(|envelope| pattern.accepts(envelope));
-                let taken = found.and_then(|position| queue.remove(position));
                 assert_eq!(taken, expected.map(|index| model.remove(index)));
             }
         }
