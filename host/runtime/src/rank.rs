@@ -1,7 +1,6 @@
 //! One rank: its store, its run from instantiation to exit, and what its end is called.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use wasmpi_engine::evidence::{Cause, Stack, Trap};
@@ -16,8 +15,9 @@ use crate::{Application, Launch, Program};
 
 const MAX_TABLE_ELEMENTS: usize = 1 << 20;
 
-/// How long a rank of an ending job may compute before it is interrupted.
-const LAST_WORDS: Duration = Duration::from_millis(20);
+/// How often a rank of an ending job may be found computing before it is interrupted. A count, since
+/// on a busy machine time passes without the rank running.
+const LAST_WORDS: u32 = 10;
 
 /// An application, ready to be instantiated.
 pub(crate) struct Code {
@@ -43,8 +43,8 @@ pub(crate) struct RankState {
     pub table: ResourceTable,
     /// The rank asked for more memory than it may have.
     refused_memory: bool,
-    /// When the rank was first found computing in an ending job.
-    overdue_since: Option<Instant>,
+    /// How often the rank has been found computing in an ending job.
+    found_computing: u32,
 }
 
 impl RankState {
@@ -102,7 +102,7 @@ pub(crate) async fn run(shared: Arc<Shared>, rank: Rank) {
         shared: shared.clone(),
         rank,
         refused_memory: false,
-        overdue_since: None,
+        found_computing: 0,
     };
     let native = state.code().native.clone();
     let mut store = Store::new(native.engine(), state);
@@ -130,9 +130,8 @@ fn interrupt_if_overdue(
     mut store: StoreContextMut<'_, RankState>,
 ) -> wasmtime::Result<UpdateDeadline> {
     let state = store.data_mut();
-    let overdue = state.job().is_over()
-        || (state.job().is_ending()
-            && state.overdue_since.get_or_insert_with(Instant::now).elapsed() > LAST_WORDS);
+    state.found_computing += u32::from(state.job().is_ending());
+    let overdue = state.job().is_over() || state.found_computing > LAST_WORDS;
     Ok(if overdue { UpdateDeadline::Interrupt } else { UpdateDeadline::Continue(1) })
 }
 
