@@ -1,6 +1,7 @@
 //! This process's membership of the site's MPI job, and the engine's link through it.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
 use mpi::Threading;
@@ -14,6 +15,10 @@ use wasmpi_engine::{Place, Share, lock};
 
 use super::wire::{Direction, Event, Wire};
 use crate::memory::Memories;
+
+/// Over TCP, MPICH 4.0's `MPI_Finalize` hangs if another process is still inside an earlier call,
+/// as one may be in the last barrier. This lets them all leave it.
+const QUIET_BEFORE_FINALIZING: Duration = Duration::from_millis(100);
 
 /// The processes of a job. A process joins once, and runs one job.
 #[derive(Clone)]
@@ -52,6 +57,9 @@ impl Cluster {
     pub fn leave(&self) {
         if let Some((wire, universe)) = lock(&self.0.session).take() {
             wire.close();
+            if self.0.neighbours < self.0.share.processes {
+                std::thread::sleep(QUIET_BEFORE_FINALIZING);
+            }
             drop(universe);
         }
     }
@@ -59,7 +67,7 @@ impl Cluster {
     /// Has the launcher end all processes, since this one cannot take part.
     pub fn abandon(&self) {
         // Launchers drop output that is still on its way when a job aborts.
-        std::thread::sleep(std::time::Duration::from_millis(100));
+        std::thread::sleep(Duration::from_millis(100));
         let _session = lock(&self.0.session);
         SimpleCommunicator::world().abort(1)
     }
