@@ -6,6 +6,8 @@
 //!   and costs a stencil a fifth of its speed.
 //! - `-force-vector-interleave` and `-funroll-loops`: LLVM leaves both to the wasm engine, and
 //!   Cranelift does neither.
+//! - `-unswitch-threshold`: at `-O3`, a test that does not change is lifted out of longer loops too.
+//!   That frees registers, of which Cranelift is short, and saves CoMD a tenth of its time.
 //! - The exception flags implement `setjmp`, and change only functions that use it.
 //! - `-Wno-error=…`: what GCC long accepted with a warning, and so is common in MPI programs.
 //! - `--table-base`: the standard ABI gives predefined callbacks small values, such as 1 for

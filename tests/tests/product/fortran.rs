@@ -180,7 +180,7 @@ fn a_bound_beyond_32_bits_is_never_cut_short() {
 fn a_common_block_has_its_largest_size_whatever_links_it() {
     let folder = folder_with(&[
         ("small.f90", "subroutine first(j)\ncommon /b/ i, /c/ k\nj = i + k\nend"),
-        ("large.f90", "subroutine fill\ncommon /b/ m(1000)\nm = 7\nend"),
+        ("large.f90", "subroutine fill\ncommon /b/ m(1000)\ndo i = 1, 1000\nm(i) = 7\nend do\nend"),
         (
             "main.c",
             "void fill_(void), first_(int *);\nint main() { int j; fill_(); first_(&j); return j; }",

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod collectives;
+mod contract;
 mod diagnosis;
 mod fortran;
 mod hostile;
