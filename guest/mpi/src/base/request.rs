@@ -207,12 +207,11 @@ impl<S: AsyncFn() -> Result + 'static> Persistent for Repeated<S> {
 }
 
 impl Form {
-    /// Runs a schedule now, in the background, or at each `MPI_Start`. Check the arguments and
-    /// announce the call first, and let the schedule read the program's buffers.
+    /// Runs a schedule now, in the background, or at each `MPI_Start`. Check the arguments, the
+    /// info among them, and announce the call first. Let the schedule read the program's buffers.
     pub fn run(self, comm: &Comm, schedule: impl AsyncFn() -> Result + 'static) -> Result {
         match self {
-            Form::Persistent(info, request) => {
-                info.check()?;
+            Form::Persistent(_, request) => {
                 request.set(publish_persistent(Rc::new(Repeated(schedule)), &comm.target)?);
                 Ok(())
             }

@@ -100,11 +100,6 @@ impl<T: Value> Out<T> {
     }
 
     #[inline(always)]
-    pub fn address(self) -> u32 {
-        self.0
-    }
-
-    #[inline(always)]
     pub fn get(self) -> T {
         // SAFETY: the range was checked, and any bits are a `Plain` value.
         T::load(unsafe {
@@ -333,10 +328,6 @@ impl Text {
     #[inline]
     pub fn new(address: u32, name: Name) -> Text {
         Text(Array::new(address, name))
-    }
-
-    pub fn is_null(self) -> bool {
-        self.0.address == 0
     }
 
     /// The bytes before the terminator.

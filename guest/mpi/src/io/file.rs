@@ -54,11 +54,6 @@ impl FileHandle {
         FILES.get(self)
     }
 
-    /// Checks a handle that may also be `MPI_FILE_NULL`.
-    pub fn check(self) -> Result {
-        if self == FileHandle::NULL { Ok(()) } else { self.get().map(drop) }
-    }
-
     /// Where errors on the file are raised. `MPI_FILE_NULL` stands in for an invalid handle.
     pub fn target(self) -> Option<Rc<Target>> {
         Some(FILES.find(self).map_or_else(Target::null_file, |file| file.target.clone()))
