@@ -87,28 +87,27 @@ pub fn dist_graph_create_adjacent(
 type Edge = [i32; 3];
 
 fn send_edges(channel: &Channel, rank: u32, edges: &[Edge]) {
-    channel.send(rank, Span::of(&[edges.len() as u32])).wait();
     channel.send(rank, Span::of(edges)).wait();
 }
 
-fn receive_edges(channel: &Channel, rank: u32) -> Vec<Edge> {
-    let mut length = [0u32];
-    channel.receive(rank, Span::of_mut(&mut length)).wait();
-    let mut edges = vec![Edge::default(); length[0] as usize];
-    channel.receive(rank, Span::of_mut(&mut edges)).wait();
-    edges
+fn receive_edges(channel: &Channel, rank: u32) -> Result<Vec<Edge>> {
+    let words = task::block_on(channel.link(rank).receive_words())?;
+    Ok(words.as_chunks().0.iter().map(|edge| edge.map(u32::cast_signed)).collect())
 }
 
 /// Gives each rank the edges that touch it, in the order of the ranks that named them. They pass
-/// through rank 0, which takes a few messages a rank and no table of all ranks elsewhere.
-fn route(channel: &Channel, own: Vec<Edge>) -> Vec<Edge> {
+/// through rank 0, which takes two messages a rank and no table of all ranks elsewhere.
+fn route(channel: &Channel, mut edges: Vec<Edge>) -> Result<Vec<Edge>> {
     let size = channel.comm.size();
     if channel.comm.rank != 0 {
-        send_edges(channel, 0, &own);
+        send_edges(channel, 0, &edges);
         return receive_edges(channel, 0);
     }
+    for rank in 1..size {
+        edges.extend(receive_edges(channel, rank)?);
+    }
     let mut touching = vec![Vec::new(); size as usize];
-    for edge in own.into_iter().chain((1..size).flat_map(|rank| receive_edges(channel, rank))) {
+    for edge in edges {
         let [source, destination, _] = edge;
         touching[source as usize].push(edge);
         if destination != source {
@@ -116,7 +115,7 @@ fn route(channel: &Channel, own: Vec<Edge>) -> Vec<Edge> {
         }
     }
     (1..size).for_each(|rank| send_edges(channel, rank, &touching[rank as usize]));
-    touching.swap_remove(0)
+    Ok(touching.swap_remove(0))
 }
 
 pub fn dist_graph_create(
@@ -146,7 +145,7 @@ pub fn dist_graph_create(
     let (weighted, rank) = (is_weighted(weights), comm.rank as i32);
     let channel = meet_on_weights(&comm, weighted);
     let mut graph = DistributedGraph { weighted, ..DistributedGraph::default() };
-    for [source, destination, weight] in route(&channel, named.collect()) {
+    for [source, destination, weight] in route(&channel, named.collect())? {
         let ends = [
             (&mut graph.destinations, source, destination),
             (&mut graph.sources, destination, source),
