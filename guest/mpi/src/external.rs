@@ -3,7 +3,7 @@
 use core::any::Any;
 
 use crate::base::operation::Pending;
-use crate::base::request::{Activity, REQUESTS};
+use crate::base::request::{Activity, REQUESTS, Request};
 use crate::prelude::*;
 
 struct Generalized {
@@ -69,12 +69,13 @@ pub fn grequest_start(
 }
 
 pub fn grequest_complete(request: RequestHandle) -> Result {
-    let activity = request::get(request)?.activity;
+    let Request { activity, target, .. } = request::get(request)?;
     let work = activity
         .as_deref()
         .and_then(|activity| (activity as &dyn Any).downcast_ref::<Generalized>());
-    let work =
-        work.ok_or_else(|| error!(MPI_ERR_REQUEST, "request is not a generalized request"))?;
+    let work = work.ok_or_else(|| {
+        error!(MPI_ERR_REQUEST, "request is not a generalized request").on_any(target.as_ref())
+    })?;
     ensure!(!work.done.replace(true), MPI_ERR_REQUEST, "the request is already complete");
     if work.abandoned.get() {
         REQUESTS.remove(request)?;

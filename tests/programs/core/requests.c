@@ -115,6 +115,20 @@ static void error_in_status(void) {
     OK(MPI_Comm_set_errhandler(SELF, MPI_ERRORS_RETURN));
 }
 
+static void misuse_goes_to_the_requests_communicator(void) {
+    MPI_Comm comm;
+    MPI_Request request;
+    OK(MPI_Comm_dup(SELF, &comm));
+    OK(MPI_Comm_set_errhandler(SELF, MPI_ERRORS_ARE_FATAL));
+    OK(MPI_Ibsend(NULL, 0, MPI_INT, MPI_PROC_NULL, 0, comm, &request));
+    FAILS(MPI_ERR_REQUEST, MPI_Start(&request));
+    FAILS(MPI_ERR_REQUEST, MPI_Pready(0, request));
+    FAILS(MPI_ERR_REQUEST, MPI_Grequest_complete(request));
+    OK(MPI_Wait(&request, IGNORE));
+    OK(MPI_Comm_set_errhandler(SELF, MPI_ERRORS_RETURN));
+    OK(MPI_Comm_free(&comm));
+}
+
 static int was_cancelled(MPI_Request *request) {
     MPI_Status status;
     int cancelled;
@@ -239,6 +253,7 @@ int main(void) {
     null_and_inactive();
     families();
     error_in_status();
+    misuse_goes_to_the_requests_communicator();
     cancelling();
     freeing_active_requests(0);
     freeing_active_requests(1);

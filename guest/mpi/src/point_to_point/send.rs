@@ -157,7 +157,9 @@ fn blocking_copy(message: Message, route: Route, mode: SendMode) -> Result {
 }
 
 fn nonblocking_copy(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
-    request::publish(Rc::new(buffered::send_copy(Outgoing::new(message, route, mode)?)?), None)
+    let outgoing = Outgoing::new(message, route, mode)?;
+    let target = outgoing.comm.target.clone();
+    request::publish(Rc::new(buffered::send_copy(outgoing)?), Some(&target))
 }
 
 fn persistent_copy(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
