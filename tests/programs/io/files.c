@@ -167,6 +167,8 @@ static void bad_views_and_accesses(void)
     FAILS(MPI_ERR_ARG, MPI_File_write_at(file, 1LL << 62, &value, 1, MPI_INT, &status));
     FAILS(MPI_ERR_ARG, MPI_File_seek(file, -1, MPI_SEEK_CUR));
     FAILS(MPI_ERR_ARG, MPI_File_seek(file, 0, 0));
+    FAILS(MPI_ERR_ARG, MPI_File_seek(file, 1LL << 62, MPI_SEEK_SET));
+    FAILS(MPI_ERR_ARG, MPI_File_seek_shared(file, 1LL << 62, MPI_SEEK_SET));
     FAILS(MPI_ERR_FILE, MPI_File_sync(MPI_FILE_NULL));
 
     /* One rank's bad argument does not leave the other waiting. */

@@ -35,7 +35,9 @@ impl File {
             }
         };
         let to = from.checked_add_signed(offset).filter(|&to| i64::try_from(to).is_ok());
-        to.ok_or_else(|| error!(MPI_ERR_ARG, "a seek by {offset} from {from} leaves the view"))
+        let to = to
+            .ok_or_else(|| error!(MPI_ERR_ARG, "a seek by {offset} from {from} leaves the view"))?;
+        self.view().byte_offset(to).map(|_| to)
     }
 }
 
