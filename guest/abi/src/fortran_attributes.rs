@@ -101,7 +101,7 @@ entry_points! {
 }
 
 entry_points! {
-    DatatypeHandle, FortranAddress, "Ddatatype Ntype_keyval", |_| None;
+    DatatypeHandle, FortranAddress, "Hdatatype Ntype_keyval", |_| None;
     wasmpi_fortran_type_create_keyval = "MPI_Type_create_keyval",
     wasmpi_fortran_type_free_keyval = "MPI_Type_free_keyval",
     wasmpi_fortran_type_set_attr = "MPI_Type_set_attr",

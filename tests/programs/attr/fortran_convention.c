@@ -1,5 +1,7 @@
 // ranks: 2
 // The Fortran attribute calls, made from C by Fortran's convention, and values that cross languages.
+#include <string.h>
+
 #include "kinds.h"
 
 // These are macros for C, and subroutines for Fortran.
@@ -224,6 +226,15 @@ static void predefined_callbacks_keep_the_form_and_can_be_called(void) {
     CHECK(flag == 0 && ierr == MPI_SUCCESS);
 }
 
+static void an_error_names_the_datatype_parameter(void) {
+    F null = MPI_Type_c2f(MPI_DATATYPE_NULL), key = MPI_KEYVAL_INVALID;
+    char text[MPI_MAX_ERROR_STRING];
+    int length;
+    mpi_type_delete_attr_(&null, &key, &ierr);
+    OK(MPI_Error_string(ierr, text, &length));
+    CHECK(ierr == MPI_ERR_TYPE && strstr(text, "datatype is MPI_DATATYPE_NULL"));
+}
+
 int main(int argc, char **argv) {
     int rank;
     MPI_Init(&argc, &argv);
@@ -238,6 +249,7 @@ int main(int argc, char **argv) {
     RUN_ON_DUPLICABLE(c_callbacks_get_pointers_to_what_fortran_set);
     RUN_ON(COMM, predefined_callbacks_keep_the_form_and_can_be_called);
     RUN_ON(MPI_1, predefined_callbacks_keep_the_form_and_can_be_called);
+    an_error_names_the_datatype_parameter();
     MPI_Finalize();
     if (rank == 0) puts("ok");
     return 0;
