@@ -1,4 +1,4 @@
-//! Reading and writing (MPI 5.0, section 15.4).
+//! Reading and writing (MPI 5.0, section 14.4).
 //!
 //! Every form moves its data before it returns. A collective one adds a barrier, so what any member
 //! wrote is there for all when it completes. A member whose own part fails still takes part.

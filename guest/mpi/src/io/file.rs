@@ -1,4 +1,4 @@
-//! Opening, sizing, describing and closing files (MPI 5.0, section 15.2).
+//! Opening, sizing, describing and closing files (MPI 5.0, section 14.2).
 
 use super::access::Split;
 use super::storage::{Path, Storage};

@@ -1,4 +1,4 @@
-//! I/O (MPI 5.0, chapter 15).
+//! I/O (MPI 5.0, chapter 14).
 //!
 //! Every rank reads and writes the job's files itself. What the members of an open file share, the
 //! shared file pointer and the lock of atomic mode, is a one-sided port on their rank 0.

@@ -1,4 +1,4 @@
-//! The individual and the shared file pointer (MPI 5.0, sections 15.4.3 and 15.4.4), in etypes.
+//! The individual and the shared file pointer (MPI 5.0, sections 14.4.3 and 14.4.4), in etypes.
 
 use transport::{Reduction, Update};
 

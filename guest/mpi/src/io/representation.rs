@@ -1,4 +1,4 @@
-//! The forms that data takes in a file (MPI 5.0, section 15.5).
+//! The forms that data takes in a file (MPI 5.0, section 14.5).
 
 use core::ops::Deref;
 

@@ -1,4 +1,4 @@
-//! File views (MPI 5.0, section 15.3): which bytes of a file a rank sees, and moving data through
+//! File views (MPI 5.0, section 14.3): which bytes of a file a rank sees, and moving data through
 //! them.
 
 use super::File;

@@ -1,4 +1,4 @@
-//! The calls that read and write windows (MPI 5.0, section 13.3), and their checks.
+//! The calls that read and write windows (MPI 5.0, section 12.3), and their checks.
 
 use transport::Update;
 use wasmpi_reduce::Reduction;

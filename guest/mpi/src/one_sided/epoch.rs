@@ -1,4 +1,4 @@
-//! The epochs that are open on a window (MPI 5.0, section 13.5), and what they allow.
+//! The epochs that are open on a window (MPI 5.0, section 12.5), and what they allow.
 
 use alloc::collections::BTreeMap;
 

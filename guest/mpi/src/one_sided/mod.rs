@@ -1,4 +1,4 @@
-//! One-sided communication (MPI 5.0, chapter 13).
+//! One-sided communication (MPI 5.0, chapter 12).
 //!
 //! The host carries out an access whatever its target is doing, so all that a window keeps is the
 //! caller's own state: no rank holds anything for each member.

@@ -1,4 +1,4 @@
-//! The calls that open, flush and close epochs (MPI 5.0, section 13.5).
+//! The calls that open, flush and close epochs (MPI 5.0, section 12.5).
 //!
 //! A call that closes an epoch does so even if an access in it turns out to have failed.
 
