@@ -25,10 +25,27 @@ struct Conversion {
     argument: String,
     /// For after a call that succeeded.
     after: String,
+    /// For after any call.
+    always: String,
 }
 
 fn passed(argument: String) -> Conversion {
     Conversion { argument, ..Conversion::default() }
+}
+
+fn output_index(name: &str, shape: Shape) -> Conversion {
+    match shape {
+        Shape::Array => Conversion {
+            after: format!("count_from_one({name}, *(int *)outcount);"),
+            ..passed(name.into())
+        },
+        // A call that returns a request's own error still says which request that was.
+        Shape::Single => Conversion {
+            before: format!("*(int *){name} = MPI_UNDEFINED;"),
+            always: format!("count_from_one({name}, 1);"),
+            ..passed(name.into())
+        },
+    }
 }
 
 fn output_string(binding: &Binding, name: &str) -> Conversion {
@@ -39,6 +56,7 @@ fn output_string(binding: &Binding, name: &str) -> Conversion {
         before: format!("char {name}_c[LONGEST_STRING];"),
         argument: format!("{name}_c"),
         after: format!("{found}{wanted}to_fortran({name}, {name}_length, {name}_c);"),
+        ..Conversion::default()
     }
 }
 
@@ -58,7 +76,7 @@ fn convert(binding: &Binding, parameter: &Parameter, role: Role) -> Conversion {
                 "to_c({name}_c, {name}, {name}_length, {})",
                 VERBATIM.contains(&name)
             ),
-            after: String::new(),
+            ..Conversion::default()
         },
         Role::StringLength => Conversion {
             before: format!(
@@ -69,10 +87,10 @@ fn convert(binding: &Binding, parameter: &Parameter, role: Role) -> Conversion {
                 "{}*(int *){name} = {name}_c - 1;",
                 if binding.has_parameter("flag") { "if (*flag) " } else { "" }
             ),
+            ..Conversion::default()
         },
         Role::Plain if parameter.kind == Kind::Index && parameter.direction != Direction::In => {
-            let count = if parameter.shape == Shape::Array { "*(int *)outcount" } else { "1" };
-            Conversion { after: format!("count_from_one({name}, {count});"), ..passed(name.into()) }
+            output_index(name, parameter.shape)
         }
         // An error handler is told how to call its function.
         Role::Plain
@@ -106,6 +124,7 @@ fn wrapper(binding: &Binding) -> String {
     let prefix = if ADAPTED.contains(&name.as_str()) { "fortran_" } else { "P" };
     let call = format!("{prefix}{name}({});", join(|it| &it.argument, ", "));
     let (before, after) = (join(|it| &it.before, " "), join(|it| &it.after, " "));
+    let call = call + &join(|it| &it.always, " ");
     let (result, body) = match binding.procedure.returns {
         Some(kind) => (kind.c_type(false), format!("return {call}")),
         None if !binding.has_error_argument() => ("void".into(), call),
