@@ -48,6 +48,10 @@ pub fn translate(wasmpi: &clap::Command, args: Vec<OsString>) -> Vec<OsString> {
                 }
                 translated.extend(["-x".into(), setting]);
             }
+            // Clap would take `-host` for `-h`, and so succeed without running anything.
+            name if text.starts_with("-h") && name != "h" => {
+                translated.push(format!("--{name}").into());
+            }
             name => match IGNORED.iter().find(|(ignored, _)| *ignored == name) {
                 Some(&(_, values)) => args.by_ref().take(values).for_each(drop),
                 None => {

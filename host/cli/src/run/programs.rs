@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use clap::error::ErrorKind;
 use wasmpi_runtime::{Application, Program};
 
 /// Between the programs of a job that has several.
@@ -15,24 +16,38 @@ pub fn parse_ranks(text: &str) -> Result<u32> {
     })
 }
 
-/// `first_ranks` run the first program. Each later one follows `: -n N`.
+/// `first_ranks` run the first program. Each later one follows `: -n N`. A fault in that shape ends
+/// the process as any other wrong command line does.
 pub fn applications(first_ranks: u32, words: &[String]) -> Result<Vec<Application>> {
-    let parts = words.split(|word| word == SEPARATOR).enumerate();
-    parts
-        .map(|(index, words)| match words {
-            _ if index == 0 => application(first_ranks, words),
-            [flag, ranks, words @ ..] if flag == "-n" => application(parse_ranks(ranks)?, words),
-            _ => application(1, words),
-        })
-        .collect()
+    let parts = split(first_ranks, words).unwrap_or_else(|error| {
+        clap::Error::raw(ErrorKind::InvalidValue, format!("{error}\n")).exit()
+    });
+    parts.into_iter().map(|(ranks, words)| application(ranks, words)).collect()
+}
+
+/// Each program's number of ranks, and its words, of which it has at least one.
+fn split(first_ranks: u32, words: &[String]) -> Result<Vec<(u32, &[String])>> {
+    let mut parts = Vec::new();
+    for (index, words) in words.split(|word| word == SEPARATOR).enumerate() {
+        let (ranks, words) = match words {
+            _ if index == 0 => (first_ranks, words),
+            [flag, ranks, words @ ..] if flag == "-n" || flag == "--ranks" => {
+                (parse_ranks(ranks)?, words)
+            }
+            _ => (1, words),
+        };
+        let Some(name) = words.first() else { bail!("a program must stand on each side of `:`") };
+        ensure!(
+            !name.starts_with('-'),
+            "{name} is not a program; only `-n N` may stand between `:` and its program"
+        );
+        parts.push((ranks, words));
+    }
+    Ok(parts)
 }
 
 fn application(ranks: u32, words: &[String]) -> Result<Application> {
-    let Some(name) = words.first() else { bail!("a program must stand on each side of `:`") };
-    ensure!(
-        !name.starts_with('-'),
-        "{name} must come before the first program; only -n may follow `:`"
-    );
+    let name = &words[0];
     let is_source = |word: &&String| wasmpi_toolchain::is_source(Path::new(word));
     let sources: Vec<_> = words.iter().take_while(is_source).map(PathBuf::from).collect();
     let component = if sources.is_empty() {

@@ -17,6 +17,22 @@ fn other_launchers_flags_work_and_a_programs_own_are_left_alone() {
 }
 
 #[test]
+fn a_wrong_command_line_exits_with_2_before_any_file_is_read() {
+    let work = Workspace::new();
+    for (line, word) in [
+        ("run -host localhost absent.c", "--host"),
+        ("run -hostfile hosts absent.c", "--hostfile"),
+        ("run -n 0 absent.c", "at least 1"),
+        ("run absent.c : -n 0 absent.c", "at least 1"),
+        ("run absent.c : --check absent.c", "--check"),
+        ("explore absent.c :", "each side"),
+    ] {
+        let run = work.try_wasmpi(line);
+        assert!(run.code == 2 && run.stderr.contains(word), "{line}: {run:#?}");
+    }
+}
+
+#[test]
 fn doctor_passes_a_working_installation() {
     let work = Workspace::new();
     work.wasmpi("cc --version");
