@@ -19,12 +19,16 @@ pub const TARGET: &str = "wasm32-wasip2";
 /// The hidden subcommand that rustc runs as its linker.
 pub const LINKER: &str = "link-rust";
 
+/// The cargo commands that run programs. The others keep all their options: `fmt` has a `--check`
+/// of its own, and `publish` a `-n`.
+const RUNNING_COMMANDS: [&str; 5] = ["run", "r", "test", "t", "bench"];
+
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  wasmpi cargo build --release\n  wasmpi cargo run -n 4 --check -- ARGS"
 )]
 pub struct Args {
-    /// A cargo command and its options, among which may be the options of `wasmpi run`
+    /// A cargo command and its options; run, test and bench also take those of `wasmpi run`
     #[arg(required = true, allow_hyphen_values = true, trailing_var_arg = true)]
     args: Vec<String>,
 }
@@ -64,6 +68,10 @@ pub fn execute(Args { args }: Args) -> Result<ExitCode> {
 
 /// Splits off the options of `wasmpi run`, and returns them and the rest.
 fn separate(args: Vec<String>) -> (Vec<String>, Vec<String>) {
+    let is_running = |arg: &String| RUNNING_COMMANDS.contains(&arg.as_str());
+    if !args.iter().take_while(|arg| arg.as_str() != "--").any(is_running) {
+        return (Vec::new(), args);
+    }
     let cli = Cli::command();
     let run = cli.find_subcommand("run").expect("wasmpi has `run`");
     let (mut run_args, mut cargo_args) = (Vec::new(), Vec::new());

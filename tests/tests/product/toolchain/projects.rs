@@ -4,7 +4,7 @@ use std::fs;
 
 use wasmpi_tests::{Ran, ran, repository, wasmpi};
 
-use super::{Workspace, succeeded};
+use super::{Workspace, assert_fails_saying, succeeded};
 
 /// A copy of the project `name`, with shims in `bin/`.
 fn checkout(name: &str) -> Workspace {
@@ -53,6 +53,7 @@ fn cargo_runs_a_program_written_for_the_mpi_crate() {
     };
     succeeded(cargo("cargo build --locked"));
     assert_eq!(succeeded(cargo("cargo run -n 4 --locked")).stdout, "sum 6, 2 labels dropped\n");
+    assert_fails_saying(&cargo("cargo locate-project --check"), &["--check"]);
     let failed = cargo("cargo run -np 1 -- 7");
     assert_eq!(
         (failed.code, failed.stdout.as_str()),
