@@ -21,6 +21,9 @@ const PATIENCE_AFTER_SIGNAL: Duration = Duration::from_secs(3);
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    #[command(flatten)]
+    job: JobArgs,
+
     /// Worker threads [default: one for each core, at most N]
     #[arg(long, value_name = "T", value_parser = clap::value_parser!(u32).range(1..=4096))]
     threads: Option<u32>,
@@ -48,9 +51,6 @@ pub struct Args {
     /// Run one job across all the wasmpi processes that mpiexec or srun has started
     #[arg(long)]
     cluster: bool,
-
-    #[command(flatten)]
-    job: JobArgs,
 }
 
 const EXAMPLES: &str = "\
@@ -128,7 +128,8 @@ pub fn print_report(report: &Report) {
         let bytes = Path::new(path).is_file().then(|| fs::read(path).ok())??;
         Some(String::from_utf8_lossy(&bytes).into_owned())
     };
-    let colour = std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    let colour = std::io::stderr().is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
     say(&format!("{}\n\n", report.render(&source, colour).trim_end()));
 }
 
