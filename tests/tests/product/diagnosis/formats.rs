@@ -6,6 +6,7 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use wasmpi_engine::registry::Event;
 use wasmpi_runtime::{Launch, Outcome};
 use wasmpi_tests::{program, ran, repository, wasmpi};
 
@@ -28,12 +29,17 @@ fn tour() -> (Value, Value) {
     (read(folder.path().join("report.json")), read(folder.path().join("trace.json")))
 }
 
-/// Whether `new` has every field of `old`, with the same type.
+/// The fields that readers match on.
+const NAMING: [&str; 11] =
+    ["format", "version", "severity", "kind", "name", "cat", "ph", "bp", "s", "event", "copy"];
+
+/// Whether `new` has every field of `old`, with the same type or, if it is naming, the same value.
 fn extends(new: &Value, old: &Value) -> bool {
     match (new, old) {
-        (Value::Object(new), Value::Object(old)) => {
-            old.iter().all(|(key, old)| new.get(key).is_some_and(|new| extends(new, old)))
-        }
+        (Value::Object(new), Value::Object(old)) => old.iter().all(|(key, old)| {
+            let is_naming = NAMING.contains(&key.as_str());
+            new.get(key).is_some_and(|new| if is_naming { new == old } else { extends(new, old) })
+        }),
         (Value::Array(new), Value::Array(old)) => {
             old.iter().all(|old| new.iter().any(|new| extends(new, old)))
         }
@@ -51,6 +57,34 @@ fn the_first_versions_files_still_open_and_keep_their_shape() {
     let (report, trace) = tour();
     assert!(extends(&report, &old_report), "{report:#}");
     assert!(extends(&trace, &read(repository("tests/fixtures/trace-v1.json"))), "{trace}");
+}
+
+#[test]
+fn backtraces_keep_their_shape() {
+    let divides = program(&format!("{BUGS}/division_by_zero.c"), &[]);
+    let report = serde_json::to_value(Launch::new(&divides, 3).run().unwrap().outcome).unwrap();
+    let location = json!({ "file": "", "line": 0, "column": 0, "function": "", "directory": "" });
+    let frame = json!({ "function": "", "location": location, "repeats": 1 });
+    let old = json!({ "reports": [{ "kind": "trap", "backtrace": [frame] }] });
+    assert!(extends(&report, &old), "{report:#}");
+}
+
+#[test]
+fn the_attribute_events_that_the_tour_lacks_keep_their_shape() {
+    for old in [
+        json!({ "event": "create-keyval", "keyval": 1, "kind": "window", "copy": "same-value", "delete": true }),
+        json!({ "event": "create-keyval", "keyval": 1, "kind": "datatype", "copy": "callback", "delete": true }),
+        json!({ "event": "free-keyval", "keyval": 1 }),
+        json!({ "event": "destroy-keyval", "keyval": 1 }),
+        json!({ "event": "copy", "object": "", "keyval": 1, "value": "", "from": "" }),
+        json!({ "event": "delete", "object": "", "keyval": 1, "value": "" }),
+        json!({ "event": "copy-callback", "object": "", "keyval": 1, "code": 0, "copied": true }),
+        json!({ "event": "delete-callback", "object": "", "keyval": 1, "code": 0 }),
+    ] {
+        let event: Event = serde_json::from_value(old.clone()).unwrap();
+        assert_eq!(old["event"], event.name());
+        assert!(extends(&serde_json::to_value(event).unwrap(), &old), "{old}");
+    }
 }
 
 #[test]

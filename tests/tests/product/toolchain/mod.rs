@@ -4,6 +4,7 @@ mod cache;
 mod commands;
 mod compiling;
 mod projects;
+mod released;
 
 use std::fs;
 use std::path::{Path, PathBuf};
