@@ -147,7 +147,9 @@ impl Explorer {
     }
 
     fn run(&self, seed: u64) -> Result<()> {
-        let running = Launch { seed: Some(seed), ..self.launch.clone() }.start()?;
+        let mut launch = self.launch.clone();
+        launch.seed = Some(seed);
+        let running = launch.start()?;
         self.tally().begin(seed, running.stopper());
         let finished = running.wait(|notice| {
             // The run may never end, so its seed is worth knowing now.

@@ -24,6 +24,7 @@ pub struct Application {
 
 /// What rank 0 reads as its standard input. Other ranks read none.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Input {
     Bytes(Vec<u8>),
     /// This process's own, read only when rank 0 asks.
@@ -34,6 +35,7 @@ pub enum Input {
 
 /// Where the ranks' output goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Output {
     /// Into [`Finished`].
     Capture,
@@ -43,6 +45,7 @@ pub enum Output {
 
 /// A job that is yet to start. By default its ranks have no input, no files and no environment.
 #[derive(Clone)]
+#[non_exhaustive]
 pub struct Launch {
     pub applications: Vec<Application>,
     /// Worker threads. By default one for each core; never more than there are ranks.

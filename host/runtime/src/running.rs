@@ -133,6 +133,7 @@ impl Stopper {
 }
 
 /// What came of a job.
+#[non_exhaustive]
 pub struct Finished {
     /// The exit code and the reports.
     pub outcome: Outcome,

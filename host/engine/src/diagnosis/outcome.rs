@@ -29,6 +29,7 @@ pub mod exit_code {
 
 /// All that is known of a finished job. As JSON, it is what `--report` writes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Outcome {
     /// Always `wasmpi-report`.
     pub format: String,

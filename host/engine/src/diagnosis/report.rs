@@ -17,6 +17,7 @@ pub(super) const LABELS_KEPT: usize = 8;
 
 /// One thing that went wrong, on any number of ranks.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Report {
     pub severity: Severity,
     /// A stable name for machines, for example `deadlock`.
@@ -35,6 +36,7 @@ pub struct Report {
 
 /// What some ranks did at one place.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Label {
     /// Whether the place is at fault, rather than context.
     pub primary: bool,
@@ -49,6 +51,7 @@ pub struct Label {
 
 /// An MPI call, and the ranks that made it with just these arguments.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct RankedCall {
     pub ranks: RankSet,
     #[serde(flatten)]
@@ -57,6 +60,7 @@ pub struct RankedCall {
 
 /// A position in the user's source. It prints as `file:line`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Location {
     pub file: String,
     /// From 1.
@@ -70,6 +74,7 @@ pub struct Location {
 
 /// A function on a stack.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Frame {
     pub function: String,
     pub location: Option<Arc<Location>>,

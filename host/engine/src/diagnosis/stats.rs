@@ -15,6 +15,7 @@ const RANKS_SHOWN: usize = 32;
 
 /// What `--stats` adds up. It prints as two tables.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Stats {
     /// By procedure, over all ranks. Calls made by a callback count within the outer call too.
     pub calls: BTreeMap<String, Totals>,
@@ -23,6 +24,7 @@ pub struct Stats {
 
 /// The sums of some MPI calls.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Totals {
     pub calls: u64,
     /// Time inside the calls that returned, waiting included.

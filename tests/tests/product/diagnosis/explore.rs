@@ -15,9 +15,12 @@ fn race() -> String {
 
 #[test]
 fn seeds_reach_every_order_of_three_senders_and_repeat_exactly() {
-    let launch = Launch { trace: true, ..Launch::new(&program(&race(), &[]), 4) };
+    let mut launch = Launch::new(&program(&race(), &[]), 4);
+    launch.trace = true;
     let run = |seed| {
-        let finished = Launch { seed: Some(seed), ..launch.clone() }.run().unwrap();
+        let mut launch = launch.clone();
+        launch.seed = Some(seed);
+        let finished = launch.run().unwrap();
         (text(&finished.stdout), finished.trace, finished.outcome)
     };
     let orders: BTreeSet<_> = (1..=100).map(|seed| run(seed).0).collect();

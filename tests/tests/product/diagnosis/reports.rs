@@ -61,9 +61,10 @@ fn diagnose_all(optimisation: &str) {
     let failing = sources(BUGS).map(|path| (path, true));
     let passing = sources(&format!("{BUGS}/warnings")).map(|path| (path, false));
     for (path, fails) in failing.chain(passing) {
-        let launch = launch(&path, &[optimisation]);
+        let mut launch = launch(&path, &[optimisation]);
         let plain = run(&launch).outcome;
-        let checked = run(&Launch { check: true, ..launch.clone() }).outcome;
+        launch.check = true;
+        let checked = run(&launch).outcome;
         assert_eq!(checked.exit_code != 0, fails, "{path}");
         let (plain_text, checked_text) = (printed(&path, &plain), printed(&path, &checked));
         assert_names_the_fault(&path, &checked_text);
@@ -74,7 +75,8 @@ fn diagnose_all(optimisation: &str) {
         assert_snapshot(&file_name(&path).replace('.', "_"), &snapshot);
 
         // Real threads end in other states, but must find the same fault.
-        let threaded = run(&Launch { check: true, seed: None, threads: Some(2), ..launch });
+        (launch.seed, launch.threads) = (None, Some(2));
+        let threaded = run(&launch);
         assert_names_the_fault(&path, &printed(&path, &threaded.outcome));
     }
 }
@@ -94,8 +96,8 @@ fn a_timeout_says_where_each_rank_was() {
     let path = format!("{BUGS}/endless/spinning.c");
     for optimisation in ["-O0", "-O2"] {
         let timeout = Some(Duration::from_secs(1));
-        let launch =
-            Launch { seed: None, threads: Some(2), timeout, ..launch(&path, &[optimisation]) };
+        let mut launch = launch(&path, &[optimisation]);
+        (launch.seed, launch.threads, launch.timeout) = (None, Some(2), timeout);
         let printed = printed(&path, &run(&launch).outcome);
         assert_names_the_fault(&path, &printed);
         assert_snapshot("spinning_c", &printed);
