@@ -6,6 +6,7 @@ program files
   call records
   call direct
   call stream
+  call within_lines
   call namelists
   call failures
 contains
@@ -142,6 +143,34 @@ contains
     close (12)
   end
 
+  subroutine within_lines
+    character(8) :: line
+    integer :: place, bytes
+    open (12, status='scratch', access='stream', form='formatted')
+    write (12, '(a)') 'one'//achar(13), 'two', 'three'
+    read (12, '(a1)', pos=1, advance='no') line
+    inquire (12, pos=place)
+    read (12, '(a2)', pos=place) line
+    print *, place, line
+    write (12, '(a)', pos=1, advance='no') 'O'
+    inquire (12, size=bytes)
+    print *, bytes
+    write (12, '(a)', pos=6) 'x'
+    inquire (12, size=bytes)
+    print *, bytes
+    close (12)
+
+    open (12, status='scratch')
+    write (12, '(a)') 'abcdef', 'ghi'
+    rewind (12)
+    read (12, '(a2)', advance='no') line
+    write (12, '(a)') 'X'
+    rewind (12)
+    read (12, '(a)') line
+    print *, line
+    close (12)
+  end
+
   subroutine namelists
     type cell
       integer :: n(2) = 0
@@ -172,6 +201,11 @@ contains
     cells = cell()
     read (13, nml=settings)
     print *, list, cells
+    rewind (13)
+    write (13, '(a)') '&settings grid(1,1) = 1, 2, 3 grid(2,1) = 5, 6 list(4) = 8, 9 /'
+    rewind (13)
+    read (13, nml=settings)
+    print *, grid, list
     close (13)
   end
 

@@ -34,7 +34,7 @@ pub struct Inquiry {
 }
 
 fn position(unit: &Unit) -> &'static str {
-    match (unit.file.position(), unit.file.size()) {
+    match (unit.position(), unit.file.size()) {
         _ if unit.access == Access::Direct => "UNDEFINED",
         (Ok(0), _) => "REWIND",
         (Ok(position), Ok(size)) if position == size => "APPEND",
@@ -105,7 +105,7 @@ impl Inquiry {
     pub fn integer(&self, specifier: Specifier) -> i64 {
         let answer = match self.unit.as_ref().map(|unit| unit.borrow()) {
             Some(unit) if specifier.is("SIZE") => unit.file.size().ok(),
-            Some(unit) if specifier.is("POS") => unit.file.position().ok().map(|at| at + 1),
+            Some(unit) if specifier.is("POS") => unit.position().ok().map(|at| at + 1),
             Some(unit) => {
                 let unlimited = if unit.access == Access::Stream { -2 } else { UNLIMITED_RECORD };
                 specifier.pick(&[

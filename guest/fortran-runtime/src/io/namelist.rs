@@ -154,18 +154,15 @@ fn resolve(group: &Group, designator: &str) -> Option<Array> {
                 (all.into_iter().find(|it| it.0.name() == name)?.1, parent.dimensions)
             }
         };
-        let whole = array.clone();
+        // As in gfortran, values may run on from an element: `a(2,3)` stands for `a(2:,3:)`.
+        let runs_on = !part.contains(':') && designator.ends_with(part);
         for (index, list) in pieces.enumerate() {
-            qualify(&mut array, list.strip_suffix(')')?, index > 0 || whole.rank() == 0)?;
-        }
-        // As in gfortran, values may run on from one element of a vector to those after it.
-        if whole.rank() == 1
-            && part.contains('(')
-            && !part.contains(':')
-            && designator.ends_with(part)
-        {
-            array.dimensions[0].extent =
-                whole.addresses().skip_while(|&at| at != array.base).count();
+            let (list, is_substring) = (list.strip_suffix(')')?, index > 0 || array.rank() == 0);
+            if runs_on && !is_substring {
+                qualify(&mut array, &(list.replace(',', ":,") + ":"), false)?;
+            } else {
+                qualify(&mut array, list, is_substring)?;
+            }
         }
         array.dimensions.extend(outer);
         found = Some(array);

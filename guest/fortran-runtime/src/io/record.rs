@@ -44,8 +44,10 @@ fn read_line(unit: &mut Unit) -> Result<Vec<u8>> {
         unit.past_end = true;
         return Err(Condition::end_of_file());
     };
+    let whole = line.len();
     line.pop_if(|byte| *byte == b'\n');
     line.pop_if(|byte| *byte == b'\r');
+    unit.line_end = whole - line.len();
     if core::mem::take(&mut unit.at_start) && line.starts_with(BYTE_ORDER_MARK) {
         line.drain(..BYTE_ORDER_MARK.len());
     }
@@ -61,7 +63,8 @@ fn write_line(unit: &mut Unit, mut line: Vec<u8>) -> Result {
         _ => line.push(b'\n'),
     }
     unit.unfinished = None;
-    Ok(unit.file.write(&line)?)
+    unit.file.write(&line)?;
+    unit.drop_tail()
 }
 
 impl Records {

@@ -54,6 +54,10 @@ pub struct Unit {
     pub past_end: bool,
     /// No line has been read yet, so a byte order mark may follow.
     pub at_start: bool,
+    /// How many bytes ended the last line that was read: 0, 1 for LF or 2 for CR LF.
+    pub line_end: usize,
+    /// No line has been written since the file was positioned or read, so more may follow.
+    has_tail: bool,
     /// The direction of the last transfer, unless the file has been positioned since.
     last: Option<Direction>,
 }
@@ -74,6 +78,8 @@ impl Unit {
             unfinished: None,
             past_end: false,
             at_start: true,
+            line_end: 0,
+            has_tail: false,
             last: None,
         }
     }
@@ -85,16 +91,36 @@ impl Unit {
             return error!("unit {} is not open to be {verb}", self.number);
         }
         if self.last != Some(direction) && !self.file.is_standard {
-            if self.last.is_some() {
+            if self.last == Some(Direction::Input) {
+                self.seek(self.position()?)?;
+            } else if self.last.is_some() {
                 self.finish_record()?;
                 self.file.seek(self.file.position()?)?;
             }
+            self.has_tail = self.access == Access::Stream;
             if direction == Direction::Output && self.access == Access::Sequential {
                 self.file.truncate()?;
             }
         }
         self.last = Some(direction);
         self.past_end &= direction == Direction::Input;
+        Ok(())
+    }
+
+    /// Where the program stands. After a non-advancing READ the file itself is beyond the line.
+    pub fn position(&self) -> Result<i64> {
+        let unread = match &self.unfinished {
+            Some(Unfinished::Input(rest)) => rest.len() + self.line_end,
+            _ => 0,
+        };
+        Ok(self.file.position()? - unread as i64)
+    }
+
+    /// As in gfortran, a stream ends after a line that is written, but not after part of one.
+    pub fn drop_tail(&mut self) -> Result {
+        if core::mem::take(&mut self.has_tail) {
+            self.file.truncate()?;
+        }
         Ok(())
     }
 
