@@ -24,8 +24,11 @@ export function checkBrowser(): void {
 }
 
 /** Prepares a component, given as its bytes or its address, to be run any number of times. */
-export async function load(source: Uint8Array<ArrayBuffer> | URL | string): Promise<Program> {
+export async function load(
+  source: Uint8Array<ArrayBuffer> | ArrayBuffer | URL | string,
+): Promise<Program> {
   checkBrowser();
+  if (source instanceof ArrayBuffer) source = new Uint8Array(source);
   const component = source instanceof Uint8Array ? source : await (await fetchOk(source)).bytes();
   if (component.length > MAX_COMPONENT_BYTES) {
     throw new HostError(
@@ -48,6 +51,9 @@ function run(program: Loaded, options: RunOptions): Promise<RunResult> {
 }
 
 async function explore(program: Loaded, { runs = 100, onProgress, ...options }: ExploreOptions) {
+  if (!Number.isInteger(runs) || runs < 1) {
+    throw new HostError("bad-options", "The number of runs must be a whole number, at least 1.");
+  }
   const worker = new JobWorker(program);
   const runsPerWorker = Math.max(1, Math.floor(MEMORIES_PER_WORKER / options.ranks));
   try {

@@ -30,8 +30,8 @@ export interface JobOptions {
   check?: boolean;
   /** Records `RunResult.trace`. */
   trace?: boolean;
-  /** Files to start with in the ranks' common working directory, by name. */
-  files?: Record<string, Uint8Array>;
+  /** Files to start with in the ranks' common working directory, by path. A result's will do. */
+  files?: Record<string, Uint8Array> | Map<string, Uint8Array>;
   /** The program's source files by name, so that reports can quote their lines. */
   sources?: Record<string, string>;
 }

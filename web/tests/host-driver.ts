@@ -44,7 +44,7 @@ export async function openHost(browser: Browser) {
           ),
         };
       }, options);
-    const explore = (options: Options) =>
+    const explore = (options: Host.ExploreOptions) =>
       program.evaluate(async (program, options) => (await program.explore(options))?.seed, options);
     return { run, explore };
   }

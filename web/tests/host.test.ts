@@ -81,6 +81,18 @@ test("exploring finds the seed that the command finds, and both replay it alike"
   );
 });
 
+test("a component of the first release runs", async () => {
+  copyFileSync(repository("tests/fixtures/component-v1.wasm"), join(scratch, "first.wasm"));
+  const program = await load("first.wasm");
+  for (const options of [{}, { check: true, seed: 1n, trace: true }]) {
+    const result = await program.run({ ranks: 3, ...options });
+    assert.equal(
+      transcript(result),
+      "sum 3 got 2 cancelled 1 counter 3 deletes 2 clock 1\nexit code 5",
+    );
+  }
+});
+
 test("the exit code is the program's", async () => {
   assert.equal((await extremes.run({ ranks: 2, args: ["exit-3"] })).exitCode, 3);
 });
@@ -93,6 +105,17 @@ test("a sleeping rank is no deadlock", async () => {
 test("ranks share their files", async () => {
   const { files } = await extremes.run({ ranks: 2, args: ["share-a-file"] });
   assert.deepEqual(files["notes.txt"]?.split("\n").sort(), ["", "rank 0", "rank 1"]);
+});
+
+test("a run starts with given files, also in folders and from another run's result", async () => {
+  const files = await host.evaluate(async ({ load }) => {
+    const program = await load(await (await fetch("extremes.c.wasm")).arrayBuffer());
+    const options = { ranks: 1, args: ["copy-a-file"] };
+    const first = await program.run({ ...options, files: { "in/a": Uint8Array.of(7) } });
+    const second = await program.run({ ...options, files: first.files });
+    return [...second.files].map(([path, bytes]) => `${path}: ${bytes.join()}`);
+  });
+  assert.deepEqual(files, ["in/a: 7", "copies: 7,7"]);
 });
 
 test("a failure is reported although another rank never stops computing", async () => {
@@ -110,6 +133,19 @@ test("bad options and files are refused with their cause", async () => {
   await assert.rejects(extremes.run({ ranks: 0 }), /at least 1/);
   await assert.rejects(extremes.run({ ranks: 5000 }), /the limit is 1000/);
   await assert.rejects(extremes.run({ ranks: 1, seed: 2n ** 64n }), /seed must be/);
+  await assert.rejects(extremes.run({ ranks: 1, seed: 1 as never }), /must be a bigint/);
+  await assert.rejects(extremes.run({ ranks: 1, args: [10] as never }), /array of strings/);
+  await assert.rejects(extremes.explore({ ranks: 1, runs: 0 }), /number of runs/);
+  await assert.rejects(
+    host.evaluate(async ({ load }) =>
+      (await load("extremes.c.wasm")).run({ ranks: 1, files: { "../a": new Uint8Array() } }),
+    ),
+    /needs a plain path/,
+  );
+  await assert.rejects(
+    host.evaluate(({ Compiler }) => new Compiler("compiler").compile({ "src/a.c": "" })),
+    /needs a plain name/,
+  );
   await assert.rejects(load("missing.wasm"), /missing.wasm: 404/);
 
   const component = [0, 97, 115, 109, 13, 0, 1, 0];

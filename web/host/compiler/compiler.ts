@@ -1,3 +1,4 @@
+import { HostError } from "../error";
 import { Remote } from "../remote";
 import type { Compilation, CompileOptions, CompileRequest, DownloadProgress } from "./types";
 
@@ -13,11 +14,13 @@ export class Compiler {
     this.#folder = new URL(String(folder).replace(/\/?$/, "/"), location.href).href;
   }
 
-  /** Compiles and links the C and C++ files among `sources`, which may hold headers too. */
-  compile(
+  /** Compiles and links the C and C++ files among `sources`: one folder, which may hold headers too. */
+  async compile(
     sources: CompileRequest["sources"],
     { onDownload, signal }: CompileOptions = {},
   ): Promise<Compilation> {
+    const path = Object.keys(sources).find((name) => name.includes("/"));
+    if (path) throw new HostError("bad-options", `A source needs a plain name, unlike ${path}.`);
     return this.#worker.call({ folder: this.#folder, sources }, { onEvent: onDownload, signal });
   }
 }

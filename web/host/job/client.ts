@@ -77,7 +77,8 @@ export class JobWorker {
   }
 }
 
-function validate({ ranks, seed }: JobOptions): void {
+/** Types do not hold back a caller in JavaScript. */
+function validate({ ranks, seed, args = [], stdin = "" }: JobOptions): void {
   if (!Number.isInteger(ranks) || ranks < 1) {
     throw new HostError("bad-options", "The number of ranks must be a whole number, at least 1.");
   }
@@ -86,6 +87,12 @@ function validate({ ranks, seed }: JobOptions): void {
       "too-many-ranks",
       `No browser can hold ${ranks} ranks: the limit is ${MAX_RANKS}, and about 120 in Chromium.`,
     );
+  }
+  if (!Array.isArray(args) || [...args, stdin].some((text) => typeof text !== "string")) {
+    throw new HostError("bad-options", "args must be an array of strings, and stdin a string.");
+  }
+  if (seed !== undefined && typeof seed !== "bigint") {
+    throw new HostError("bad-options", "A seed must be a bigint, such as 1n.");
   }
   if (seed !== undefined && BigInt.asUintN(64, seed) !== seed) {
     throw new HostError("bad-options", "A seed must be a whole number from 0 to 2^64 - 1.");

@@ -6,21 +6,23 @@ import {
   type FileData,
 } from "@bytecodealliance/preview2-shim/filesystem";
 import { outputStreamCreate, type OutputStreamHandler } from "@bytecodealliance/preview2-shim/io";
+import { HostError } from "../error";
 import { inMebibytes, MAX_FILE_BYTES } from "../limits";
+import type { JobOptions } from "../types";
 import { LimitReached } from "./limit-reached";
 
 /** What a file or a folder counts for apart from its contents, so that empty ones are limited too. */
 const ENTRY_BYTES = 4096;
 
 export class WorkingDirectory {
-  readonly #root: FileData;
+  readonly #root: FileData = { dir: {} };
   /** At least the size of all files. It is measured again only when it passes the limit. */
   #bound = 0;
 
-  constructor(files: Record<string, Uint8Array>) {
-    this.#root = {
-      dir: Object.fromEntries(Object.entries(files).map(([name, source]) => [name, { source }])),
-    };
+  constructor(files: JobOptions["files"] = {}) {
+    for (const [path, source] of files instanceof Map ? files : Object.entries(files)) {
+      this.#add(path, source);
+    }
   }
 
   /** One rank's `wasi:filesystem`. */
@@ -36,6 +38,21 @@ export class WorkingDirectory {
       ([, { source }]) => source instanceof Uint8Array,
     );
     return new Map(files.map(([path, { source }]) => [path, (source as Uint8Array).slice()]));
+  }
+
+  #add(path: string, source: Uint8Array): void {
+    const refusal = (fault: string) => new HostError("bad-options", `The file ${path} ${fault}.`);
+    if (!(source instanceof Uint8Array)) throw refusal("must be a Uint8Array");
+    const names = path.split("/");
+    let entry = this.#root;
+    for (const [index, name] of names.entries()) {
+      if (/^\.{0,2}$/.test(name) || !entry.dir) throw refusal("needs a plain path, such as in/a");
+      const isFile = index === names.length - 1;
+      if (!Object.hasOwn(entry.dir, name)) entry.dir[name] = isFile ? { source } : { dir: {} };
+      else if (isFile) throw refusal("is a folder too");
+      entry = entry.dir[name] as FileData;
+    }
+    this.#bound += names.length * ENTRY_BYTES + source.length;
   }
 
   #grow(bytes: number): void {

@@ -44,7 +44,7 @@ class Job extends Memories {
     this.#engine = new Engine(this, request.component, request.options);
     this.#turns = new Turns(this.#engine);
     this.#outlet = new Outlet((output) => emit({ output }));
-    this.#directory = new WorkingDirectory(request.options.files ?? {});
+    this.#directory = new WorkingDirectory(request.options.files);
   }
 
   clock(): number {

@@ -31,6 +31,10 @@ int main(int argc, char **argv) {
         FILE *file = fopen("notes.txt", "a");
         fprintf(file, "rank %d\n", rank);
         fclose(file);
+    } else if (!strcmp(deed, "copy-a-file")) {
+        FILE *copies = fopen("copies", "a");
+        fputc(fgetc(fopen("in/a", "r")), copies);
+        fclose(copies);
     } else if (!strcmp(deed, "sleep")) {
         double began = MPI_Wtime();
         if (rank == 0) usleep(200000);
