@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, test } from "node:test";
+import { deflateSync } from "node:zlib";
 import examples from "../../examples/examples.json";
 import { compile, launchChromium, repository, scratch, serveFolder, wasmpi } from "./harness";
 import { Playground, program } from "./page-driver";
@@ -229,6 +230,10 @@ test("files of the wrong kind get a plain message", async () => {
   await playground.notice(/picture.wasm: .*not WebAssembly/);
   await playground.drop("other.json", "{}");
   await playground.notice(/other.json: it was not written by wasmpi/);
+  await playground.drop("cut.json", '{"traceEvents": [');
+  await playground.notice(/cut.json: it is not JSON/);
+  await playground.drop("later.json", '{"otherData": {"format": "wasmpi-trace", "version": 2}}');
+  await playground.notice(/later.json: it has version 2, from a newer wasmpi/);
   await playground.drop("notes.txt", "");
   await playground.notice(/notes.txt: its name must end in/);
 });
@@ -250,6 +255,7 @@ test("the draft survives a reload and an example, and the compiler is not fetche
 });
 
 test("a link carries source and settings, runs nothing, and spares the draft even if it is damaged", async () => {
+  await playground.type("// my draft");
   await playground.field("Seed").fill("77");
   await playground.button("Share").click();
   const link = await playground.field("Link").inputValue();
@@ -289,6 +295,26 @@ test("a link of version 1 still opens", async () => {
   assert(!(await playground.field("Record").isChecked()));
   assert.match(await playground.press("Run"), /^Finished: 3 ranks/);
   assert.equal(await playground.output(), "grüße aus version 1: 42\n");
+});
+
+test("a link made from the documented format opens, unless it is too large or of a wrong type", async () => {
+  const open = (fields: object) =>
+    page.goto(`${url}#v1=${deflateSync(JSON.stringify(fields)).toString("base64url")}`);
+  await open({ source: "// only this", fromTheFuture: [1] });
+  await playground.editor.getByText("// only this").waitFor();
+  assert.equal(await playground.field("Ranks").inputValue(), "4");
+  assert(await playground.field("Record").isChecked());
+
+  await open({ source: " ".repeat(2 << 20) });
+  await playground.notice(/at most 2 MiB/);
+  await open({ source: "", ranks: "3" });
+  await playground.notice(/link is damaged/);
+  assert.equal(await playground.editor.innerText(), "// only this");
+
+  await playground.drop("escapes.c", "\u0001".repeat(400_000));
+  await page.getByText("escapes.c").waitFor();
+  await playground.button("Share").click();
+  await playground.notice(/at most 2 MiB/);
 });
 
 test("on a phone without JSPI the page fits, follows the dark theme and says what is missing", async () => {

@@ -40,7 +40,7 @@ async function openSource(file: File): Promise<void> {
 }
 
 async function openComponent(file: File): Promise<void> {
-  opened.value = { name: file.name, program: await load(new Uint8Array(await file.arrayBuffer())) };
+  opened.value = { name: file.name, program: await load(await file.arrayBuffer()) };
   generation.value++;
 }
 

@@ -14,7 +14,7 @@ export interface Settings {
   record: boolean;
 }
 
-/** The most bytes that settings may take, and so the largest source file. */
+/** The most bytes that settings may take as JSON, in a link. */
 export const SETTINGS_LIMIT = 2 << 20;
 
 export const DEFAULT_SETTINGS: Settings = {

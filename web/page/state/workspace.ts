@@ -47,7 +47,11 @@ export async function openLink(): Promise<void> {
 }
 
 export async function share(): Promise<void> {
-  history.replaceState(null, "", await toFragment(settings.value));
+  try {
+    history.replaceState(null, "", await toFragment(settings.value));
+  } catch (error) {
+    return showError(error);
+  }
   const link = location.href;
   try {
     await navigator.clipboard.writeText(link);

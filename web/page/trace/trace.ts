@@ -71,8 +71,16 @@ type TraceEvent = { tid: number; ts: number } & (
 const VERSION = 1;
 const MAX_RANKS = 1_000_000;
 
+function readJson(json: string): TraceFile {
+  try {
+    return (JSON.parse(json) ?? {}) as TraceFile;
+  } catch (cause) {
+    throw new Error("it is not JSON, or is cut short", { cause });
+  }
+}
+
 export function parseTrace(json: string): Trace {
-  const { otherData, traceEvents } = (JSON.parse(json) ?? {}) as TraceFile;
+  const { otherData, traceEvents } = readJson(json);
   if (otherData?.format !== "wasmpi-trace")
     throw new Error("it was not written by wasmpi run --trace");
   if (otherData.version > VERSION)

@@ -13,10 +13,8 @@ const PATHS = {
   minus: "M3.5 8h9",
 };
 
-export type IconName = keyof typeof PATHS;
-
 interface ButtonProps {
-  icon: IconName;
+  icon: keyof typeof PATHS;
   label: string;
   /** When the label shows beside the icon. Screen readers always get it. */
   labelled?: "always" | "when-wide";
