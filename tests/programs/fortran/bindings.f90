@@ -97,6 +97,13 @@ contains
     call check(count == 1 .and. indices(1) == 2 .and. statuses(MPI_TAG, 1) == 7, 'indices')
     call MPI_Waitall(3, requests, MPI_STATUSES_IGNORE, ierror)
     call check(all(MPI_STATUSES_IGNORE == 0), 'statuses are ignored')
+
+    call MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_RETURN, ierror)
+    call MPI_Irecv(got, 1, MPI_INTEGER, 0, 8, MPI_COMM_SELF, requests(2), ierror)
+    call MPI_Send(table, 2, MPI_INTEGER, 0, 8, MPI_COMM_SELF, ierror)
+    call MPI_Waitany(3, requests, index, status, ierror)
+    call check(ierror /= MPI_SUCCESS .and. index == 2, 'the index of a request that failed')
+    call MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL, ierror)
   end
 
   subroutine sentinels
