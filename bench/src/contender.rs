@@ -1,11 +1,14 @@
 //! Builds and runs a program with each MPI.
 
+use std::ops::RangeInclusive;
 use std::process::Command;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
 
-const ROUNDS: usize = 5;
+/// Rounds past the fewest are run while a row has taken less than `PATIENCE`.
+const ROUNDS: RangeInclusive<usize> = 5..=15;
+const PATIENCE: Duration = Duration::from_secs(20);
 const FOLDER: &str = "target/bench";
 
 #[derive(Clone, Copy, Debug)]
@@ -86,14 +89,16 @@ pub fn take_turns(entries: &[(Contender, Job)]) -> Result<Vec<Sample>> {
         .map(|(contender, job)| contender.build(job.program))
         .collect::<Result<Vec<_>>>()?;
     let mut samples = vec![Vec::new(); entries.len()];
-    for _ in 0..=ROUNDS {
+    let (began, mut rounds) = (Instant::now(), 0);
+    while rounds <= *ROUNDS.start() || (rounds <= *ROUNDS.end() && began.elapsed() < PATIENCE) {
+        rounds += 1;
         for (((contender, job), built), samples) in entries.iter().zip(&built).zip(&mut samples) {
             samples.push(contender.sample(built, job)?);
         }
     }
     let median = |samples: &mut Vec<Sample>| {
         samples[1..].sort_by(|one, other| one.micros.total_cmp(&other.micros));
-        samples[1 + ROUNDS / 2]
+        samples[1 + (rounds - 1) / 2]
     };
     Ok(samples.iter_mut().map(median).collect())
 }
