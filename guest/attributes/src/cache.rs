@@ -55,8 +55,10 @@ impl Cache {
     #[inline]
     pub fn get(&self, object: Object, keyval: Keyval) -> Option<Value> {
         let entry = self.slots.get(self.index(object, keyval))?.as_ref()?;
-        let is_it = entry.keyval == keyval && entry.id == object.id && entry.kind == object.kind;
-        (is_it && self.is_current(entry)).then_some(entry.value)
+        // One test for all, since Cranelift makes each test that passes a jump.
+        let same_key = (entry.keyval == keyval) & (entry.id == object.id);
+        let current = entry.epoch == self.epochs[group(object.id)];
+        (same_key & (entry.kind == object.kind) & current).then_some(entry.value)
     }
 
     pub fn remember(&mut self, object: Object, keyval: Keyval, value: Value) {

@@ -47,12 +47,6 @@ impl Completion {
     pub(crate) fn bare(token: Token, outcome: Outcome) -> Self {
         Self { token, outcome, label: 0, tag: 0, length: 0 }
     }
-
-    /// As the canonical ABI lays it out.
-    #[inline]
-    pub fn words(self) -> [u32; 5] {
-        [self.token, self.outcome as u32, self.label, self.tag as u32, self.length]
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -106,6 +100,37 @@ pub enum Wakeup {
     Completed(Completion),
     Resumed,
     Questioned,
+}
+
+/// A result that the canonical ABI lays out as a case number and a completion.
+pub trait Words: Copy {
+    fn case(self) -> (u32, Option<Completion>);
+
+    #[inline]
+    fn words(self) -> [u32; 6] {
+        let (case, completion) = self.case();
+        let completion = completion.unwrap_or(Completion::bare(0, Outcome::Done));
+        let Completion { token, outcome, label, tag, length } = completion;
+        [case, token, outcome as u32, label, tag as u32, length]
+    }
+}
+
+impl Words for Option<Completion> {
+    #[inline]
+    fn case(self) -> (u32, Option<Completion>) {
+        (self.is_some().into(), self)
+    }
+}
+
+impl Words for Wakeup {
+    #[inline]
+    fn case(self) -> (u32, Option<Completion>) {
+        match self {
+            Wakeup::Completed(completion) => (0, Some(completion)),
+            Wakeup::Resumed => (1, None),
+            Wakeup::Questioned => (2, None),
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -2,7 +2,7 @@
 
 use std::task::Poll;
 
-use wasmpi_engine::contract::{Access, Collecting, Sending};
+use wasmpi_engine::contract::{Access, Collecting, Sending, Wakeup};
 use wasmtime::component::Linker;
 use wasmtime::{Result, StoreContextMut};
 
@@ -61,7 +61,7 @@ fn add_transport(linker: &mut Linker<RankState>) -> Result<()> {
     use transport::{Exchange, Pause, Piece, SendMode, Update};
     let mut interface = linker.instance("wasmpi:mpi/transport@1.0.0")?;
     interface.func_wrap_async("wait", |mut store: Store<'_>, (pause,): (Pause,)| {
-        Box::new(async move { Ok((wait(store.data_mut(), pause).await,)) })
+        Box::new(async move { Ok(Completed(wait(store.data_mut(), pause).await)) })
     })?;
     define!(interface, |store, job, rank| {
         "send"(
@@ -139,11 +139,11 @@ pub(crate) fn suspend() -> impl Future<Output = ()> {
     })
 }
 
-async fn wait(state: &mut RankState, pause: transport::Pause) -> transport::Wakeup {
+async fn wait(state: &mut RankState, pause: transport::Pause) -> Wakeup {
     let mut wakeup = state.job().wait(state.rank, pause.into());
     loop {
         if let Some(wakeup) = wakeup {
-            return wakeup.into();
+            return wakeup;
         }
         suspend().await;
         wakeup = state.job().resumed(state.rank);

@@ -6,7 +6,7 @@
 
 use std::mem::MaybeUninit;
 
-use wasmpi_engine::contract::Completion;
+use wasmpi_engine::contract::{Completion, Wakeup, Words};
 use wasmtime::Result;
 use wasmtime::component::__internal::{
     CanonicalAbiInfo, InstanceType, InterfaceType, LowerContext,
@@ -15,39 +15,56 @@ use wasmtime::component::{ComponentNamedList, ComponentType, Lower};
 
 use crate::imports::transport;
 
-/// The results of a function that returns `option<completion>`.
-pub struct Completed(pub Option<Completion>);
+/// The results of a function that returns an `option<completion>` or a `wakeup`.
+pub struct Completed<R>(pub R);
 
-type Generated = (Option<transport::Completion>,);
+/// One of those two, and its type in the generated bindings.
+pub trait Answer: Words + Send + Sync {
+    type Generated: ComponentNamedList + Lower;
 
-const BYTES: usize = 24;
-const _: () = assert!(Generated::SIZE32 == BYTES);
+    fn generated(self) -> Self::Generated;
+}
 
-// SAFETY: all of it is the generated type's.
-unsafe impl ComponentType for Completed {
-    type Lower = <Generated as ComponentType>::Lower;
+impl Answer for Option<Completion> {
+    type Generated = (Option<transport::Completion>,);
 
-    const ABI: CanonicalAbiInfo = Generated::ABI;
-    const MAY_REQUIRE_REALLOC: bool = Generated::MAY_REQUIRE_REALLOC;
-
-    fn typecheck(ty: &InterfaceType, types: &InstanceType<'_>) -> Result<()> {
-        Generated::typecheck(ty, types)
+    fn generated(self) -> Self::Generated {
+        (self.map(Into::into),)
     }
 }
 
-// SAFETY: the generated type is a tuple.
-unsafe impl ComponentNamedList for Completed {}
+impl Answer for Wakeup {
+    type Generated = (transport::Wakeup,);
+
+    fn generated(self) -> Self::Generated {
+        (self.into(),)
+    }
+}
+
+// SAFETY: all of it is the generated type's.
+unsafe impl<R: Answer> ComponentType for Completed<R> {
+    type Lower = <R::Generated as ComponentType>::Lower;
+
+    const ABI: CanonicalAbiInfo = R::Generated::ABI;
+    const MAY_REQUIRE_REALLOC: bool = R::Generated::MAY_REQUIRE_REALLOC;
+
+    fn typecheck(ty: &InterfaceType, types: &InstanceType<'_>) -> Result<()> {
+        R::Generated::typecheck(ty, types)
+    }
+}
+
+// SAFETY: the generated type is one.
+unsafe impl<R: Answer> ComponentNamedList for Completed<R> {}
 
 // SAFETY: flat results are the generated type's, and the store to memory is bounds-checked.
-unsafe impl Lower for Completed {
+unsafe impl<R: Answer> Lower for Completed<R> {
     fn linear_lower_to_flat<T>(
         &self,
         context: &mut LowerContext<'_, T>,
         ty: InterfaceType,
         destination: &mut MaybeUninit<Self::Lower>,
     ) -> Result<()> {
-        let generated: Generated = (self.0.map(Into::into),);
-        generated.linear_lower_to_flat(context, ty, destination)
+        self.0.generated().linear_lower_to_flat(context, ty, destination)
     }
 
     #[inline]
@@ -57,9 +74,10 @@ unsafe impl Lower for Completed {
         _: InterfaceType,
         offset: usize,
     ) -> Result<()> {
-        let [token, outcome, label, tag, length] = self.0.map_or([0; 5], Completion::words);
-        let words = [self.0.is_some().into(), token, outcome, label, tag, length];
-        context.get::<BYTES>(offset).copy_from_slice(words.map(u32::to_le_bytes).as_flattened());
+        const BYTES: usize = size_of::<[u32; 6]>();
+        const { assert!(R::Generated::SIZE32 == BYTES) };
+        let bytes = self.0.words().map(u32::to_le_bytes);
+        context.get::<BYTES>(offset).copy_from_slice(bytes.as_flattened());
         Ok(())
     }
 }

@@ -1,7 +1,6 @@
 //! The imports that ranks call most, with the parameters that the canonical ABI flattens them to.
 //!
-//! `result` is the address at which the rank wants an `option<completion>` or a `wakeup`. Both are
-//! a case number followed by a completion's five words.
+//! `result` is the address at which the rank wants an `option<completion>` or a `wakeup`.
 //!
 //! The three calls that every message takes return a status in place of a `Result`, for which the
 //! browser would make an array each time. A negative status means that [`Engine::fault`] says why.
@@ -13,8 +12,8 @@ use std::cell::Cell;
 
 use wasm_bindgen::prelude::*;
 use wasmpi_engine::contract::{
-    Collecting, Completion, Exchange, Fault, Meeting, Pattern, Pause, Reduction, SendMode, Sending,
-    Span, Wakeup,
+    Collecting, Exchange, Fault, Meeting, Pattern, Pause, Reduction, SendMode, Sending, Span,
+    Wakeup, Words,
 };
 use wasmpi_engine::diagnosis::{Call, Run, Site, Term};
 use wasmpi_engine::{Context, Host, Place, Rank, Token};
@@ -118,7 +117,7 @@ impl Engine {
     ) -> i32 {
         let (pattern, buffer) = (Pattern { context, source, tag }, Span { address, length });
         let received = self.job.receive(rank, token, pattern, buffer, linger != 0);
-        status(received.map(|completion| self.store_option(rank, result, completion)).and(Ok(true)))
+        status(received.map(|completion| self.store(rank, result, completion)).and(Ok(true)))
     }
 
     pub fn probe(
@@ -133,11 +132,7 @@ impl Engine {
         result: u32,
     ) -> Result<(), JsError> {
         let pattern = Pattern { context, source, tag };
-        self.store_option(
-            rank,
-            result,
-            self.job.probe(rank, token, pattern, claim != 0, stay != 0)?,
-        );
+        self.store(rank, result, self.job.probe(rank, token, pattern, claim != 0, stay != 0)?);
         Ok(())
     }
 
@@ -184,12 +179,12 @@ impl Engine {
         let all_reduce = Exchange::AllReduce(Reduction { operator, datatype });
         let exchange = case(&[Exchange::Barrier, all_reduce, Exchange::AllToAll], exchange)?;
         let call = Collecting { token, meeting, member, exchange, input, output };
-        self.store_option(rank, result, self.job.collect(rank, call, linger != 0)?);
+        self.store(rank, result, self.job.collect(rank, call, linger != 0)?);
         Ok(())
     }
 
     pub fn poll(&self, rank: Rank, linger: u32, result: u32) {
-        self.store_option(rank, result, self.job.poll(rank, linger != 0));
+        self.store(rank, result, self.job.poll(rank, linger != 0));
     }
 
     /// Returns whether the rank may go on. If not, it is to be suspended until `resumed` says so.
@@ -230,22 +225,12 @@ impl Engine {
         records.iter().map(|record| lift(record.map(u32::from_le_bytes))).collect()
     }
 
-    fn store_option(&self, rank: Rank, address: u32, completion: Option<Completion>) {
-        self.store(rank, address, completion.is_some().into(), completion);
-    }
-
     fn store_wakeup(&self, rank: Rank, address: u32, wakeup: Option<Wakeup>) -> bool {
-        match wakeup {
-            Some(Wakeup::Completed(completion)) => self.store(rank, address, 0, Some(completion)),
-            Some(Wakeup::Resumed) => self.store(rank, address, 1, None),
-            Some(Wakeup::Questioned) => self.store(rank, address, 2, None),
-            None => return false,
-        }
-        true
+        wakeup.map(|wakeup| self.store(rank, address, wakeup)).is_some()
     }
 
-    fn store(&self, rank: Rank, address: u32, case: u32, completion: Option<Completion>) {
-        let [token, outcome, label, tag, length] = completion.map_or([0; 5], Completion::words);
+    fn store(&self, rank: Rank, address: u32, result: impl Words) {
+        let [case, token, outcome, label, tag, length] = result.words();
         self.job.host().store(rank, address, case, token, outcome, label, tag as i32, length);
     }
 }

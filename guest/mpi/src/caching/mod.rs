@@ -73,12 +73,9 @@ pub fn report_leaks() {
 #[inline(always)]
 pub fn comm_get_attr_shortcut(comm: u32, keyval: i32, value: u32, flag: u32) -> bool {
     let object = Object { kind: Kind::Communicator, id: comm };
+    let Some((value, flag)) = Out::both(value, flag) else { return false };
     let cached = ATTRIBUTES.borrow().cached(object, keyval as Keyval);
-    let (Some(wasmpi_attributes::Value::Opaque(bits)), Some(value), Some(flag)) =
-        (cached, Out::at(value), Out::at(flag))
-    else {
-        return false;
-    };
+    let Some(wasmpi_attributes::Value::Opaque(bits)) = cached else { return false };
     value.set(bits as u32);
     flag.set(true);
     true

@@ -116,6 +116,14 @@ impl<T: Value> Out<T> {
 }
 
 impl Out<u32> {
+    /// A value and a flag, in one quick check that only aligned addresses pass.
+    #[inline(always)]
+    pub fn both(value: u32, flag: u32) -> Option<(Out<u32>, Out<bool>)> {
+        let inside = |address| (address >= LOWEST_ADDRESS) & memory::has_page_of(address);
+        ((value | flag).is_multiple_of(Self::SIZE) & inside(value) & inside(flag))
+            .then_some((Out(value, PhantomData), Out(flag, PhantomData)))
+    }
+
     /// The word at an address, or 0 if there is none.
     #[inline(always)]
     pub fn peek(address: u32) -> u32 {

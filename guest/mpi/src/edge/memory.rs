@@ -22,6 +22,11 @@ pub fn size() -> u64 {
     (memory_size::<0>() as u64) << 16
 }
 
+#[inline(always)]
+pub fn has_page_of(address: u32) -> bool {
+    (address as usize >> 16) < memory_size::<0>()
+}
+
 /// Bytes that are known to lie within the rank's memory. Like a C pointer, it does not keep them
 /// allocated.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
