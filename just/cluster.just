@@ -6,9 +6,12 @@ build-cluster: (system "libclang-dev" "pkg-config")
         command -v mpicc >/dev/null || just system mpich libmpich-dev
         MPICC=$(command -v mpicc.mpich || command -v mpicc)
     fi
+    mkdir -p target/cluster
+    # mpi-sys does not notice by itself that MPICC has changed.
+    [ "$(cat target/cluster/mpicc 2>/dev/null)" = "$MPICC" ] || cargo clean --quiet --release -p mpi-sys
+    echo "$MPICC" >target/cluster/mpicc
     # In the usual target folder, so that wasmtime is not built again; the default build is put back.
     MPICC=$MPICC cargo build --release --workspace --bin wasmpi --features wasmpi/cluster
-    mkdir -p target/cluster
     cp --remove-destination "{{ wasmpi }}" target/cluster/wasmpi
     just binary
 

@@ -65,6 +65,14 @@ fn a_killed_process_ends_the_job() -> Result<(), Failed> {
     expect(![0, 124].contains(&ran.code) && ran.stdout.contains("spinning"), &ran)
 }
 
+/// Under the launcher of another MPI, each process finds itself alone.
+fn a_foreign_launcher_is_refused() -> Result<(), Failed> {
+    let mut command = Command::new(repository("target/cluster/wasmpi"));
+    command.env("SLURM_STEP_NUM_TASKS", "2").args(["run", "--cluster", "-n", "2"]);
+    let ran = ran(command.arg(repository(BEHAVE)).arg("show"));
+    expect(ran.code == 1 && ran.stdout.is_empty() && ran.stderr.contains("cannot find each"), &ran)
+}
+
 fn main() -> ExitCode {
     let mut trials = vec![
         Trial::test("abort", || ends("", "abort", 42, &["MPI_Abort", "rank 3"])),
@@ -76,6 +84,7 @@ fn main() -> ExitCode {
             ends("--seed 1", "show", 1, &["--seed needs all ranks in one process"])
         }),
         Trial::test("deadlock", deadlock_has_its_line),
+        Trial::test("foreign launcher", a_foreign_launcher_is_refused),
         Trial::test("same bits", sums_agree),
         Trial::test("killed process", a_killed_process_ends_the_job),
     ];

@@ -63,9 +63,10 @@ Examples:
 const LAUNCHER_SIZES: [&str; 3] = ["PMI_SIZE", "OMPI_COMM_WORLD_SIZE", "SLURM_STEP_NUM_TASKS"];
 
 pub fn execute(args: Args) -> Result<ExitCode> {
+    let size = |name| std::env::var(name).ok()?.parse::<u32>().ok();
+    let copies = LAUNCHER_SIZES.into_iter().find_map(size).filter(|&copies| copies > 1);
     if !args.cluster {
-        let size = |name| std::env::var(name).ok()?.parse::<u32>().ok();
-        if let Some(copies @ 2..) = LAUNCHER_SIZES.into_iter().find_map(size) {
+        if let Some(copies) = copies {
             say(&format!(
                 "wasmpi: warning: a launcher started {copies} copies of wasmpi, and each is a separate job; add --cluster to make them one\n"
             ));
@@ -73,6 +74,12 @@ pub fn execute(args: Args) -> Result<ExitCode> {
         return run(&args, None);
     }
     let cluster = Cluster::join()?;
+    if let Some(copies) = copies.filter(|_| cluster.share().processes == 1) {
+        cluster.leave();
+        anyhow::bail!(
+            "a launcher started {copies} copies of wasmpi, but they cannot find each other; use the launcher of the MPI that wasmpi was built against"
+        );
+    }
     // A launcher kills all processes once one fails, so each has its say before any leaves.
     match run(&args, Some(&cluster)) {
         Ok(code) => {
