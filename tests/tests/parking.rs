@@ -18,7 +18,7 @@ mod sync {
 
 use std::sync::Arc;
 
-use lane::{Lane, PAYLOAD_BYTES, Pushed};
+use lane::{Lane, Pushed};
 use loom::thread;
 use sync::{AtomicBool, AtomicU32, Mutex, Ordering::Relaxed};
 use workers::{Rest, Workers};
@@ -133,13 +133,17 @@ fn a_parcel_pushed_as_its_receiver_leaves_is_seen_by_one_of_them() {
         let lane = Arc::new(Lane::with_slots(2));
         let sender = thread::spawn({
             let lane = lane.clone();
-            move || lane.push([1, 2, 3], &[9; PAYLOAD_BYTES], 8)
+            move || lane.push([1, 2, 3], 8, |payload| payload.fill(9))
         });
         lane.set_attended(false);
-        let mut payload = [0; PAYLOAD_BYTES];
-        let found = lane.pop(&mut payload);
+        let mut payload = Vec::new();
+        let found = lane.front().map(|parcel| {
+            let header = parcel.header;
+            parcel.open(|bytes| payload.extend_from_slice(bytes));
+            header
+        });
         let pushed = sender.join().unwrap();
         assert!(found.is_some() || pushed != Pushed::Attended, "nobody will look at the parcel");
-        assert!(found.is_none_or(|parcel| parcel == ([1, 2, 3], 8) && payload[..8] == [9; 8]));
+        assert!(found.is_none_or(|header| header == [1, 2, 3] && payload == [9; 8]));
     });
 }

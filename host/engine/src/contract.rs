@@ -25,6 +25,7 @@ pub struct Span {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[repr(u32)] // A completion then has no padding, and is copied in whole words.
 pub enum Outcome {
     Done,
     Cancelled,

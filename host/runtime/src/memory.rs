@@ -109,7 +109,7 @@ impl Memories {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, to: Place, bytes: &[u8]) {
         if let Some(to) = self.pointer(to, bytes.len()) {
             // SAFETY: as in `read`.

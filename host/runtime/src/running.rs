@@ -42,7 +42,7 @@ impl wasmpi_engine::Host for Native {
         self.memories.read(from, into);
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&self, to: Place, bytes: &[u8]) {
         self.memories.write(to, bytes);
     }

@@ -61,6 +61,19 @@ static void one_among_its_like(void) {
     if (rank == 0) MPI_Wait(&requests[1], MPI_STATUS_IGNORE);
 }
 
+// So many that the receiver's queue is indexed.
+static void many_among_their_like(void) {
+    enum { MANY = 200 };
+    int values[MANY], kept[MANY / 2];
+    MPI_Request requests[MANY];
+    for (int i = 0; i < MANY; i++) values[i] = kept[i / 2] = i;
+    for (int i = 0; i < MANY && rank == 0; i++)
+        (i % 4 < 2 ? MPI_Isend : MPI_Issend)(&values[i], 1, MPI_INT, 1, 5, WORLD, &requests[i]);
+    for (int i = 0; i < MANY && rank == 0; i += 2) CHECK(was_cancelled(&requests[i]));
+    expect(MANY / 2, kept);
+    if (rank == 0) MPI_Waitall(MANY, requests, MPI_STATUSES_IGNORE);
+}
+
 static void too_late(void) {
     int values[] = {1, 2}, got;
     MPI_Request requests[2];
@@ -102,6 +115,8 @@ int main(void) {
     every_mode_and_size();
     MPI_Barrier(WORLD);
     one_among_its_like();
+    MPI_Barrier(WORLD);
+    many_among_their_like();
     MPI_Barrier(WORLD);
     too_late();
     MPI_Barrier(WORLD);

@@ -86,7 +86,7 @@ impl Group {
     /// The job rank of a group rank, which must be less than the size.
     #[inline]
     pub fn member(&self, rank: u32) -> u32 {
-        let run = match self.runs[..] {
+        let run = match &self.runs[..] {
             [only] => only,
             _ => self.run_of(rank),
         };
@@ -94,8 +94,8 @@ impl Group {
     }
 
     #[inline(never)]
-    fn run_of(&self, rank: u32) -> Run {
-        self.runs[self.runs.partition_point(|run| run.start <= rank) - 1]
+    fn run_of(&self, rank: u32) -> &Run {
+        &self.runs[self.runs.partition_point(|run| run.start <= rank) - 1]
     }
 
     pub fn members(&self) -> impl Iterator<Item = u32> {

@@ -1,5 +1,6 @@
 //! Turns code offsets into function names and source lines, from a program's own DWARF.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use gimli::{AttributeValue, Reader as _, UnitOffset, UnitRef};
@@ -77,8 +78,9 @@ impl Symbols {
 
     /// Whether one of these functions has a variable-length array, or calls `alloca`.
     pub fn has_variable_frame(&self, stack: &[u32]) -> bool {
-        let mut positions = stack.iter().map(|&offset| self.position(offset));
-        positions.any(|position| self.module.has_variable_frame(&self.component, position))
+        let is_variable =
+            |&offset| self.module.has_variable_frame(&self.component, self.position(offset));
+        BTreeSet::from_iter(stack).into_iter().any(is_variable)
     }
 
     fn position(&self, offset: u32) -> usize {

@@ -41,7 +41,7 @@ impl Patience {
     const RETRY: u32 = 128;
 
     /// Calls `look`, with a count from 1, until it finds something or patience ends.
-    #[inline]
+    #[inline(always)]
     pub fn spin<T>(&self, mut look: impl FnMut(u32) -> Option<T>) -> Option<T> {
         let failures = self.failures.load(Relaxed);
         let halvings = if failures.is_multiple_of(Self::RETRY) { 0 } else { failures / 2 };

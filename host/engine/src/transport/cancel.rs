@@ -66,9 +66,10 @@ impl<H: Host> Job<H> {
     /// Carries out a withdrawal where the receiver is.
     pub(crate) fn withdraw(&self, withdrawal: Withdrawal) {
         let Withdrawal { sender, token, context, destination, tag, copied } = withdrawal;
-        let pattern = Pattern { context, source: sender as i32, tag }.normalized();
+        let pattern = Pattern::of_send(context, sender, token);
         let same = |message: &Message| {
-            message.token == token && matches!(message.body, Body::Copied(_)) == copied
+            (message.token, message.envelope.tag) == (token, tag)
+                && matches!(message.body, Body::Copied(_)) == copied
         };
         let mut mailbox = self.mailbox(destination);
         // Older copies may have had the same token. They match first, so none outlasts this one.

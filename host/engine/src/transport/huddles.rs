@@ -13,7 +13,6 @@ use super::meetings::{Guest, Service};
 use super::port::Mailbox;
 use crate::contract::{Collecting, Completion, Exchange, Meeting, Outcome};
 use crate::evidence::{Awaited, Pending, Snapshot};
-use crate::sync::MutexGuard;
 use crate::{Host, Job, Rank};
 
 const MOST_MEMBERS: usize = 8;
@@ -73,7 +72,7 @@ impl Huddles {
     }
 }
 
-/// As `chores::reduce_tree`, in place. The result is in the first share.
+/// As `chores::reduce_tree`, in place. The result of a run of shares is left in its last.
 #[inline]
 fn reduce_shares(kernel: Reduction, shares: &mut [Share], length: usize) {
     let mut reach = 1;
@@ -81,8 +80,8 @@ fn reduce_shares(kernel: Reduction, shares: &mut [Share], length: usize) {
         let mut first = 0;
         while first + reach < shares.len() {
             let (left, right) = shares[first..].split_at_mut(reach);
-            kernel.apply(&left[0][..length], &mut right[0][..length]);
-            left[0] = right[0];
+            let last = reach.min(right.len()) - 1;
+            kernel.apply(&left[reach - 1][..length], &mut right[last][..length]);
             first += 2 * reach;
         }
         reach *= 2;
@@ -112,24 +111,17 @@ impl<H: Host> Job<H> {
         ])
     }
 
-    /// Hands a rank's share to every member. Returns its mailbox, which may hold the completion.
+    /// Hands a rank's share to every member. Returns its completion if it came last.
     #[inline(always)]
-    pub(super) fn huddle(
-        &self,
-        rank: Rank,
-        header: lane::Header,
-        own: Own,
-    ) -> MutexGuard<'_, Mailbox> {
-        let (mut payload, length) = ([0; lane::PAYLOAD_BYTES], usize::from((header[2] >> 8) as u8));
-        self.host.read(own.2.buffers.input, &mut payload[..length]);
+    pub(super) fn huddle(&self, rank: Rank, header: lane::Header, own: Own) -> Option<Completion> {
+        let (mut share, length) = (Share::default(), usize::from((header[2] >> 8) as u8));
+        self.host.read(own.2.buffers.input, &mut share[..length]);
         for other in self.local.clone().filter(|&other| other != rank) {
-            if !self.push(other, header, &payload, length) {
-                self.take_share(other, &mut self.mailbox(other), header, &payload);
+            if !self.push(other, header, SHARE_BYTES, |payload| payload.copy_from_slice(&share)) {
+                self.take_share(other, &mut self.mailbox(other), header, &share);
             }
         }
-        let mut mailbox = self.own_mailbox(rank);
-        self.file_share(rank, &mut mailbox, header, &payload, Some(own));
-        mailbox
+        self.file_share(&mut self.own_mailbox(rank), header, &share, Some(own))
     }
 
     #[inline]
@@ -138,40 +130,42 @@ impl<H: Host> Job<H> {
         rank: Rank,
         mailbox: &mut Mailbox,
         header: lane::Header,
-        payload: &lane::Payload,
+        share: &[u8],
     ) {
-        self.file_share(rank, mailbox, header, payload, None);
+        if let Some(completion) = self.file_share(mailbox, header, share, None) {
+            self.complete_in(rank, mailbox, completion);
+        }
     }
 
+    /// Returns the completion of the mailbox's rank, if this is the last share.
     #[inline(always)]
-    fn file_share(
+    pub(super) fn file_share(
         &self,
-        rank: Rank,
         mailbox: &mut Mailbox,
         [context, call, terms]: lane::Header,
-        payload: &lane::Payload,
+        share: &[u8],
         own: Option<Own>,
-    ) {
+    ) -> Option<Completion> {
         let (key, member) = ([context, call, terms >> 8], terms as u8 as usize);
         let huddles = mailbox.huddles.get_or_insert_default();
         let huddle = huddles.entry(key);
         huddle.present |= 1 << member;
-        huddle.shares[member].copy_from_slice(&payload[..SHARE_BYTES]);
+        huddle.shares[member].copy_from_slice(share);
         if own.is_some() {
             huddle.own = own;
         }
         let members = self.local.len();
         let whole = huddle.present == (1 << members) - 1;
-        let Some((_, service, guest)) = huddle.own.take_if(|_| whole) else { return };
+        let (_, service, guest) = huddle.own.take_if(|_| whole)?;
         if let Service::AllReduce { kernel, length } = service {
             reduce_shares(kernel, &mut huddle.shares[..members], length as usize);
-            self.host.write(guest.buffers.output, &huddle.shares[0][..length as usize]);
+            self.host.write(guest.buffers.output, &huddle.shares[members - 1][..length as usize]);
         }
         huddle.present = 0;
         if !huddles.others.is_empty() {
             huddles.others.remove(&key);
         }
-        self.complete_in(rank, mailbox, Completion::bare(guest.token, Outcome::Done));
+        Some(Completion::bare(guest.token, Outcome::Done))
     }
 
     /// Moves the huddles of a stalled job to meetings. Returns whether there were any.
@@ -225,7 +219,7 @@ mod tests {
             let load = |member: usize, into: &mut [u8]| into.copy_from_slice(&shares[member]);
             let expected = reduce_tree(kernel, 0..members, SHARE_BYTES, &mut scratch, &load);
             reduce_shares(kernel, &mut shares, SHARE_BYTES);
-            assert_eq!(shares[0], expected);
+            assert_eq!(shares[members - 1], expected);
         }
     }
 }

@@ -8,21 +8,70 @@ use crate::sync::{AtomicBool, AtomicU64, fence};
 
 const HEADER_WORDS: usize = 3;
 const PAYLOAD_WORDS: usize = 28;
+/// The words of a payload that share a cache line with the stamp and the header.
+const NEAR_WORDS: usize = 4;
 
 /// The longest payload.
 pub const PAYLOAD_BYTES: usize = 8 * PAYLOAD_WORDS;
 
 /// What a parcel says of itself, in its users' own encoding.
 pub type Header = [u64; HEADER_WORDS];
-pub type Payload = [u8; PAYLOAD_BYTES];
 
-/// The stamp, the header and 32 bytes of payload share a cache line.
 #[repr(C, align(256))]
 struct Slot {
     /// The parcel's number plus one, shifted over the length of its payload. It is stored last.
     stamp: AtomicU64,
     header: [AtomicU64; HEADER_WORDS],
     payload: [AtomicU64; PAYLOAD_WORDS],
+}
+
+impl Slot {
+    #[inline(always)]
+    fn store<const WORDS: usize>(&self, length: usize, fill: impl FnOnce(&mut [u8])) {
+        let mut words = [[0; 8]; WORDS];
+        fill(&mut words.as_flattened_mut()[..length]);
+        for (word, bytes) in self.payload.iter().zip(&words).take(words_for(length)) {
+            word.store(u64::from_ne_bytes(*bytes), Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    fn load<const WORDS: usize, T>(&self, length: usize, take: impl FnOnce(&[u8]) -> T) -> T {
+        let mut words = [[0; 8]; WORDS];
+        for (word, bytes) in self.payload.iter().zip(&mut words).take(words_for(length)) {
+            *bytes = word.load(Relaxed).to_ne_bytes();
+        }
+        take(&words.as_flattened()[..length])
+    }
+}
+
+/// The first cache line moves whole, which takes no loop.
+#[inline(always)]
+fn words_for(length: usize) -> usize {
+    length.div_ceil(8).max(NEAR_WORDS)
+}
+
+/// The oldest parcel in a lane. It stays there unless it is opened.
+pub struct Parcel<'a> {
+    pub header: Header,
+    pub length: usize,
+    number: u64,
+    lane: &'a Lane,
+}
+
+impl Parcel<'_> {
+    /// Takes the parcel out of its lane, and gives `take` its payload.
+    #[inline(always)]
+    pub fn open<T>(self, take: impl FnOnce(&[u8]) -> T) -> T {
+        let slot = self.lane.slot(self.number);
+        let taken = if self.length <= 8 * NEAR_WORDS {
+            slot.load::<NEAR_WORDS, T>(self.length, take)
+        } else {
+            slot.load::<PAYLOAD_WORDS, T>(self.length, take)
+        };
+        self.lane.head.0.store(self.number + 1, Release);
+        taken
+    }
 }
 
 #[repr(align(128))]
@@ -75,20 +124,22 @@ impl Lane {
         &self.slots[number as usize & (self.slots.len() - 1)]
     }
 
-    /// Offers the first `length` bytes of `payload`.
+    /// Offers a parcel whose payload is the first `length` bytes that `fill` writes.
     #[inline(always)]
-    pub fn push(&self, header: Header, payload: &Payload, length: usize) -> Pushed {
+    pub fn push(&self, header: Header, length: usize, fill: impl FnOnce(&mut [u8])) -> Pushed {
         if !self.attended.0.load(Relaxed) {
             return Pushed::Refused;
         }
         let Some(number) = self.claim() else { return Pushed::Refused };
         let slot = self.slot(number);
-        for (word, bytes) in slot.payload.iter().zip(payload.as_chunks().0).take(length.div_ceil(8))
-        {
-            word.store(u64::from_ne_bytes(*bytes), Relaxed);
-        }
+        // The header goes first, so that the cache line is on its way while `fill` runs.
         for (word, value) in slot.header.iter().zip(header) {
             word.store(value, Relaxed);
+        }
+        if length <= 8 * NEAR_WORDS {
+            slot.store::<NEAR_WORDS>(length, fill);
+        } else {
+            slot.store::<PAYLOAD_WORDS>(length, fill);
         }
         slot.stamp.store((number + 1) << 8 | length as u64, Release);
         // Pairs with the fence in `set_attended`.
@@ -120,23 +171,17 @@ impl Lane {
         (stamp >> 8 == number + 1).then_some((number, slot, (stamp & 0xff) as usize))
     }
 
-    /// Whether `pop` would find a parcel.
+    /// Whether `front` would find a parcel.
     #[inline(always)]
     pub fn ready(&self) -> bool {
         self.next().is_some()
     }
 
-    /// Takes the next parcel, and returns its header and the length of its payload.
-    #[inline]
-    pub fn pop(&self, payload: &mut Payload) -> Option<(Header, usize)> {
+    #[inline(always)]
+    pub fn front(&self) -> Option<Parcel<'_>> {
         let (number, slot, length) = self.next()?;
         let header = std::array::from_fn(|index| slot.header[index].load(Relaxed));
-        let words = payload.as_chunks_mut().0.iter_mut().zip(&slot.payload);
-        for (bytes, word) in words.take(length.div_ceil(8)) {
-            *bytes = word.load(Relaxed).to_ne_bytes();
-        }
-        self.head.0.store(number + 1, Release);
-        Some((header, length))
+        Some(Parcel { header, length, number, lane: self })
     }
 
     /// How many slots were ever claimed. One that is claimed but unwritten hides those behind it,

@@ -89,9 +89,10 @@ impl<H: Host> Job<H> {
         self.vitals(rank).begin()?;
         let guest = Guest { member, token, buffers };
         if let Some(header) = self.share_header(&call) {
-            let mut mailbox = self.huddle(rank, header, (meeting, service, guest));
-            if linger && let Some(completion) = self.pop_completion(rank, &mut mailbox) {
-                return Ok(Some(completion));
+            match self.huddle(rank, header, (meeting, service, guest)) {
+                Some(completion) if linger => return Ok(self.settled(rank, Some(completion))),
+                Some(completion) => self.complete(rank, completion),
+                None => {}
             }
         } else {
             self.attend(rank, meeting, service, Some(guest))?;

@@ -59,7 +59,8 @@ struct Receive {
 
 impl Filed for Message {
     fn filed_under(&self) -> impl IntoIterator<Item = Pattern> {
-        self.envelope.patterns()
+        let Envelope { context, source, .. } = self.envelope;
+        self.envelope.patterns().into_iter().chain([Pattern::of_send(context, source, self.token)])
     }
 }
 
@@ -84,6 +85,12 @@ impl Message {
 }
 
 impl Envelope {
+    #[inline(always)]
+    fn of_parcel([context, sender, marks]: lane::Header, destination: Rank, length: usize) -> Self {
+        let (source, label, tag) = ((sender >> 32) as Rank, sender as u32, marks as i32 & i32::MAX);
+        Self { context, source, destination, label, tag, length: length as u32 }
+    }
+
     #[inline]
     fn completion(&self, token: Token) -> Completion {
         let Self { label, tag, length, .. } = *self;
@@ -128,11 +135,36 @@ impl<H: Host> Job<H> {
 
     #[inline(always)]
     fn send_short(&self, token: Token, from: Place, envelope: &Envelope) -> bool {
-        let (mut payload, length) = ([0; lane::PAYLOAD_BYTES], envelope.length as usize);
-        self.host.read(from, &mut payload[..length]);
         let sender = u64::from(envelope.source) << 32 | u64::from(envelope.label);
         let marks = u64::from(token) << TAG_BITS | envelope.tag as u64;
-        self.push(envelope.destination, [envelope.context, sender, marks], &payload, length)
+        let (header, length) = ([envelope.context, sender, marks], envelope.length as usize);
+        self.push(envelope.destination, header, length, |payload| self.host.read(from, payload))
+    }
+
+    /// Receives a short message, if it is for the oldest posted receive.
+    #[inline(always)]
+    pub(super) fn receive_awaited(
+        &self,
+        rank: Rank,
+        mailbox: &mut Mailbox,
+        parcel: lane::Parcel,
+    ) -> Option<Completion> {
+        let envelope = Envelope::of_parcel(parcel.header, rank, parcel.length);
+        let posted = mailbox.posted.oldest().filter(|posted| posted.pattern.accepts(&envelope))?;
+        let Wish::Receive(Receive { token, buffer, .. }) = posted.wish else { return None };
+        mailbox.posted.discard_oldest();
+        parcel.open(
+            #[inline(always)]
+            |bytes| self.fill(rank, buffer, bytes),
+        );
+        Some(envelope.completion(token))
+    }
+
+    /// Writes as much of a short message as fits in a rank's buffer.
+    #[inline(always)]
+    fn fill(&self, rank: Rank, buffer: Span, bytes: &[u8]) {
+        let fitting = &bytes[..bytes.len().min(buffer.length as usize)];
+        self.host.write(Place { rank, address: buffer.address }, fitting);
     }
 
     #[inline(always)]
@@ -140,21 +172,13 @@ impl<H: Host> Job<H> {
         &self,
         rank: Rank,
         mailbox: &mut Mailbox,
-        [context, sender, marks]: lane::Header,
+        header @ [.., marks]: lane::Header,
         bytes: &[u8],
     ) {
-        let envelope = Envelope {
-            context,
-            source: (sender >> 32) as Rank,
-            destination: rank,
-            label: sender as u32,
-            tag: marks as i32 & i32::MAX,
-            length: bytes.len() as u32,
-        };
+        let envelope = Envelope::of_parcel(header, rank, bytes.len());
         match self.find_taker(mailbox, &envelope) {
             Taker::Receive(Receive { token, buffer, .. }) => {
-                let fitting = &bytes[..bytes.len().min(buffer.length as usize)];
-                self.host.write(Place { rank, address: buffer.address }, fitting);
+                self.fill(rank, buffer, bytes);
                 self.complete_in(rank, mailbox, envelope.completion(token));
             }
             taker => {

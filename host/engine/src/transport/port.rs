@@ -53,6 +53,12 @@ impl<H: Host> Job<H> {
         &self.ports[rank as usize]
     }
 
+    /// Locks a mailbox, and leaves alone what has come through the lane.
+    #[inline(always)]
+    pub(super) fn mailbox_as_it_is(&self, rank: Rank) -> MutexGuard<'_, Mailbox> {
+        lock(&self.port(rank).mailbox)
+    }
+
     /// Locks a mailbox for its own rank, and takes in what has come through the lane.
     #[inline(always)]
     pub(super) fn own_mailbox(&self, rank: Rank) -> MutexGuard<'_, Mailbox> {
@@ -82,13 +88,12 @@ impl<H: Host> Job<H> {
 
     #[inline(never)]
     fn empty_lane(&self, rank: Rank, lane: &Lane, mailbox: &mut Mailbox) {
-        let mut payload = [0; lane::PAYLOAD_BYTES];
-        while let Some((header, length)) = lane.pop(&mut payload) {
-            if huddles::is_share(header) {
-                self.take_share(rank, mailbox, header, &payload);
-            } else {
-                self.take_short_message(rank, mailbox, header, &payload[..length]);
-            }
+        while let Some(parcel) = lane.front() {
+            let header = parcel.header;
+            parcel.open(|payload| match huddles::is_share(header) {
+                true => self.take_share(rank, mailbox, header, payload),
+                false => self.take_short_message(rank, mailbox, header, payload),
+            });
             // Senders must come to the mailbox now, where they are held back.
             if mailbox.buffered_bytes > self.queue_budget {
                 lane.set_attended(false);
@@ -102,11 +107,11 @@ impl<H: Host> Job<H> {
         &self,
         rank: Rank,
         header: lane::Header,
-        payload: &lane::Payload,
         length: usize,
+        fill: impl FnOnce(&mut [u8]),
     ) -> bool {
         let Some(lane) = &self.port(rank).lane else { return false };
-        let pushed = lane.push(header, payload, length);
+        let pushed = lane.push(header, length, fill);
         if pushed == Pushed::Unattended {
             drop(self.mailbox(rank));
         }
@@ -116,7 +121,7 @@ impl<H: Host> Job<H> {
     pub(crate) fn complete(&self, rank: Rank, completion: Completion) {
         match self.remote(rank) {
             Some(remote) => remote.complete(rank, completion),
-            None => self.complete_in(rank, &mut lock(&self.port(rank).mailbox), completion),
+            None => self.complete_in(rank, &mut self.mailbox_as_it_is(rank), completion),
         }
     }
 
@@ -142,7 +147,7 @@ impl<H: Host> Job<H> {
     }
 
     #[inline(always)]
-    pub(super) fn pop_completion(&self, rank: Rank, mailbox: &mut Mailbox) -> Option<Completion> {
+    fn pop_completion(&self, rank: Rank, mailbox: &mut Mailbox) -> Option<Completion> {
         let completion = mailbox.completions.pop_front();
         if mailbox.completions.is_empty() && mailbox.chore.is_none() {
             self.port(rank).bell.store(false, Relaxed);
@@ -151,17 +156,50 @@ impl<H: Host> Job<H> {
     }
 
     /// `transport.poll`.
-    #[inline]
+    #[inline(always)]
     pub fn poll(&self, rank: Rank, linger: bool) -> Option<Completion> {
         let port = self.port(rank);
-        let look = |_| {
-            if !self.has_completion(rank) {
-                self.progress();
+        if !(linger && self.dedicated) {
+            return self.look(rank, port);
+        }
+        port.patience.spin(
+            #[inline(always)]
+            |_| self.look(rank, port),
+        )
+    }
+
+    #[inline(always)]
+    fn look(&self, rank: Rank, port: &Port) -> Option<Completion> {
+        if !port.bell.load(Relaxed) {
+            self.progress();
+        }
+        match &port.lane {
+            _ if port.bell.load(Relaxed) => self.answer_bell(rank),
+            Some(lane) if lane.ready() => self.answer_lane(rank, lane),
+            _ => None,
+        }
+    }
+
+    /// Every nanosecond from here on adds to a message's latency. So one that is awaited goes
+    /// straight to its rank, past the queue of completions and the parcels behind it.
+    #[inline(always)]
+    fn answer_lane(&self, rank: Rank, lane: &Lane) -> Option<Completion> {
+        let mut mailbox = self.mailbox_as_it_is(rank);
+        if let Some(parcel) = lane.front().filter(|_| mailbox.completions.is_empty()) {
+            let header = parcel.header;
+            let completion = match huddles::is_share(header) {
+                true => parcel.open(
+                    #[inline(always)]
+                    |share| self.file_share(&mut mailbox, header, share, None),
+                ),
+                false => self.receive_awaited(rank, &mut mailbox, parcel),
+            };
+            if completion.is_some() {
+                return self.settled(rank, completion);
             }
-            let stirring = self.has_completion(rank) || port.lane.as_ref().is_some_and(Lane::ready);
-            stirring.then(|| self.answer_bell(rank)).flatten()
-        };
-        if linger && self.dedicated { port.patience.spin(look) } else { look(1) }
+        }
+        drop(mailbox);
+        self.answer_bell(rank)
     }
 
     /// Returns a completion or, if there is none, helps with a chore.

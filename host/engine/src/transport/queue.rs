@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::contract::Pattern;
 use crate::evidence::Envelope;
+use crate::{Context, Rank, Token};
 
 /// A wildcard source or tag.
 pub const ANY: i32 = -1;
@@ -19,6 +20,11 @@ impl Pattern {
     #[inline]
     pub(crate) fn normalized(self) -> Self {
         Self { source: self.source.max(ANY), tag: self.tag.max(ANY), ..self }
+    }
+
+    /// Where a sender finds its message again. No receive has such a tag, once it is normalized.
+    pub(super) fn of_send(context: Context, source: Rank, token: Token) -> Self {
+        Self { context, source: source as i32, tag: i32::MIN + (token % (1 << 30)) as i32 }
     }
 
     #[inline]
@@ -74,6 +80,18 @@ impl<T: Filed> Queue<T> {
     #[inline]
     pub fn push(&mut self, entry: T) {
         self.recent.push_back(entry);
+    }
+
+    /// The oldest entry, unless it would take a search to find it.
+    #[inline(always)]
+    pub fn oldest(&self) -> Option<&T> {
+        self.recent.front().filter(|_| self.older.is_none())
+    }
+
+    /// Drops what `oldest` gave.
+    #[inline(always)]
+    pub fn discard_oldest(&mut self) {
+        self.recent.pop_front();
     }
 
     #[cold]
