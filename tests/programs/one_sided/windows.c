@@ -118,6 +118,41 @@ static void access_may_span_adjoining_regions(void)
     MPI_Win_free(&win);
 }
 
+static void empty_regions_may_share_a_base(void)
+{
+    MPI_Win win;
+    MPI_Aint address;
+    int value = 9;
+    MPI_Win_create_dynamic(MPI_INFO_NULL, MPI_COMM_SELF, &win);
+    MPI_Win_set_errhandler(win, MPI_ERRORS_RETURN);
+    OK(MPI_Win_attach(win, cells, 0));
+    OK(MPI_Win_attach(win, cells, sizeof cells));
+    OK(MPI_Win_attach(win, cells, 0));
+    OK(MPI_Win_detach(win, cells));
+    OK(MPI_Win_detach(win, cells));
+    MPI_Get_address(cells, &address);
+    MPI_Win_lock_all(0, win);
+    OK(MPI_Put(&value, 1, MPI_INT, 0, address, 1, MPI_INT, win));
+    MPI_Win_unlock_all(win);
+    CHECK(cells[0] == value);
+    OK(MPI_Win_detach(win, cells));
+    FAILS(MPI_ERR_BASE, MPI_Win_detach(win, cells));
+    MPI_Win_free(&win);
+}
+
+/* As at the edge of a grid, where a rank has no neighbour. */
+static void locking_no_process_makes_an_epoch(void)
+{
+    MPI_Win win = lenient_window();
+    OK(MPI_Win_lock(MPI_LOCK_SHARED, MPI_PROC_NULL, 0, win));
+    OK(MPI_Put(&rank, 1, MPI_INT, MPI_PROC_NULL, 0, 1, MPI_INT, win));
+    OK(MPI_Win_flush_all(win));
+    FAILS(MPI_ERR_RMA_SYNC, MPI_Win_flush(right, win));
+    OK(MPI_Win_unlock(MPI_PROC_NULL, win));
+    FAILS(MPI_ERR_RMA_SYNC, MPI_Win_flush_all(win));
+    MPI_Win_free(&win);
+}
+
 static int hint_is(MPI_Win win, const char *key, const char *expected)
 {
     MPI_Info info;
@@ -287,6 +322,8 @@ int main(int argc, char **argv)
     only_a_ranks_own_memory_is_shared();
     dynamic_window_follows_attach_and_detach();
     access_may_span_adjoining_regions();
+    empty_regions_may_share_a_base();
+    locking_no_process_makes_an_epoch();
     hints_and_names();
     handler_gets_the_window_and_the_code();
     bad_arguments();

@@ -32,6 +32,8 @@ pub struct Epochs {
     pub exposure: RefCell<Option<Exposure>>,
     /// The ranks that the caller has locked, each with whether the host knows.
     pub locks: RefCell<BTreeMap<u32, bool>>,
+    /// Locks on `MPI_PROC_NULL`, which conflict with nothing but make a passive-target epoch.
+    pub null_locks: Cell<u32>,
     /// The call that last opened or closed the access epoch.
     changed: Cell<Site>,
 }
@@ -86,7 +88,8 @@ impl Epochs {
     }
 
     pub fn check_passive(&self) -> Result {
-        if !matches!(*self.access.borrow(), Access::Locked | Access::LockedAll { .. }) {
+        let locked = matches!(*self.access.borrow(), Access::Locked | Access::LockedAll { .. });
+        if !locked && self.null_locks.get() == 0 {
             return Err(self
                 .misuse(format_args!("the call is outside a passive-target epoch"))
                 .kind("outside-epoch")

@@ -13,6 +13,7 @@
 mod access;
 mod epoch;
 pub(crate) mod port;
+mod regions;
 mod synchronization;
 mod transfer;
 mod window;

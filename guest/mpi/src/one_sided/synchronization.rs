@@ -118,8 +118,11 @@ pub fn win_lock(lock_type: i32, rank: i32, assert: i32, win: WinHandle) -> Resul
         "lock_type is {lock_type}, but must be MPI_LOCK_EXCLUSIVE or MPI_LOCK_SHARED"
     );
     check_assertion(assert, MPI_MODE_NOCHECK)?;
-    let Some(rank) = window.member(rank)? else { return Ok(()) };
     let epochs = &window.epochs;
+    let Some(rank) = window.member(rank)? else {
+        epochs.null_locks.update(|locks| locks.saturating_add(1));
+        return Ok(());
+    };
     if !matches!(*epochs.access.borrow(), Access::Locked) {
         epochs.check_no_access()?;
     } else if epochs.locks.borrow().contains_key(&rank) {
@@ -132,8 +135,11 @@ pub fn win_lock(lock_type: i32, rank: i32, assert: i32, win: WinHandle) -> Resul
 
 pub fn win_unlock(rank: i32, win: WinHandle) -> Result {
     let window = win.get()?;
-    let Some(rank) = window.member(rank)? else { return Ok(()) };
     let epochs = &window.epochs;
+    let Some(rank) = window.member(rank)? else {
+        epochs.null_locks.update(|locks| locks.saturating_sub(1));
+        return Ok(());
+    };
     let locked = matches!(*epochs.access.borrow(), Access::Locked);
     let Some(held) = locked.then(|| epochs.locks.borrow_mut().remove(&rank)).flatten() else {
         return Err(epochs.misuse(format_args!("rank {rank} was not locked with MPI_Win_lock")));

@@ -1,11 +1,10 @@
 //! Making, describing and freeing windows.
 
-use alloc::collections::BTreeMap;
-
 use transport::Update;
 
 use super::epoch::Epochs;
 use super::port::{self, Port};
+use super::regions::Regions;
 use super::transfer::InFlight;
 use crate::caching;
 use crate::edge::memory::with_capacity;
@@ -37,8 +36,7 @@ pub struct Window {
     dimensions_port: Port,
     _dimensions: Scratch,
     part: Part,
-    /// The length of each region of a dynamic window, by address.
-    attached: RefCell<BTreeMap<u32, u32>>,
+    attached: RefCell<Regions>,
     hints: RefCell<Info>,
 }
 
@@ -252,24 +250,7 @@ pub fn win_attach(win: WinHandle, base: u32, size: i32) -> Result {
     let window = win.get()?;
     window.check_dynamic()?;
     let memory = offered(base, size)?;
-    let mut attached = window.attached.borrow_mut();
-    let last = base + memory.len().saturating_sub(1);
-    let overlapped = attached.range(..=last).rev().find(|&(_, &length)| length > 0);
-    if let Some((&start, &length)) = overlapped.filter(|_| !memory.is_empty()) {
-        ensure!(
-            start + (length - 1) < base,
-            MPI_ERR_RMA_ATTACH,
-            "the memory overlaps {length} bytes that are already attached"
-        );
-    }
-    ensure!(
-        attached.len() < port::LIMIT,
-        MPI_ERR_RMA_ATTACH,
-        "the window has reached its limit of {} regions",
-        port::LIMIT
-    );
-    let length = attached.entry(base).or_default();
-    *length = memory.len().max(*length);
+    window.attached.borrow_mut().attach(base, memory.len())?;
     window.port.attach(memory);
     Ok(())
 }
@@ -277,9 +258,9 @@ pub fn win_attach(win: WinHandle, base: u32, size: i32) -> Result {
 pub fn win_detach(win: WinHandle, base: Buffer) -> Result {
     let window = win.get()?;
     window.check_dynamic()?;
-    let known = window.attached.borrow_mut().remove(&base.address).is_some();
-    ensure!(known, MPI_ERR_BASE, "base is not the start of memory that is attached to win");
-    window.port.detach(base.address);
+    if window.attached.borrow_mut().detach(base.address)? > 0 {
+        window.port.detach(base.address);
+    }
     Ok(())
 }
 
