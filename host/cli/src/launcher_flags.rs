@@ -35,13 +35,17 @@ pub fn translate(wasmpi: &clap::Command, args: Vec<OsString>) -> Vec<OsString> {
             translated.push(arg);
             continue;
         }
-        match text.trim_start_matches('-') {
+        let name = text.trim_start_matches('-');
+        let (name, attached) = name.split_once('=').map_or((name, None), |(a, b)| (a, Some(b)));
+        match name {
             "np" | "n" => {
                 translated.push("-n".into());
-                translated.extend(args.next());
+                translated.extend(attached.map(OsString::from).or_else(|| args.next()));
             }
-            "prepend-rank" | "tag-output" => translated.push("--tag-output".into()),
-            "genv" | "env" => {
+            "prepend-rank" | "tag-output" if attached.is_none() => {
+                translated.push("--tag-output".into())
+            }
+            "genv" | "env" if attached.is_none() => {
                 let mut setting = args.next().unwrap_or_default();
                 if !setting.as_encoded_bytes().contains(&b'=') {
                     setting.extend([OsString::from("="), args.next().unwrap_or_default()]);
@@ -53,7 +57,10 @@ pub fn translate(wasmpi: &clap::Command, args: Vec<OsString>) -> Vec<OsString> {
                 translated.push(format!("--{name}").into());
             }
             name => match IGNORED.iter().find(|(ignored, _)| *ignored == name) {
-                Some(&(_, values)) => args.by_ref().take(values).for_each(drop),
+                Some(&(_, values)) => {
+                    let following = values.saturating_sub(attached.iter().len());
+                    args.by_ref().take(following).for_each(drop);
+                }
                 None => {
                     let values = values_after(launcher, &text).unwrap_or(0);
                     translated.push(arg);

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use wasmpi_runtime::{Cluster, Input, Output, Report, Stopper};
 
@@ -107,6 +107,9 @@ fn run(args: &Args, cluster: Option<&Cluster>) -> Result<ExitCode> {
     let speaks = cluster.is_none_or(|cluster| cluster.share().process == 0);
     let report = args.report.as_deref().filter(|_| speaks).map(Destination::create).transpose()?;
     let trace = args.trace.as_deref().map(Destination::create).transpose()?;
+    if let (Some(report), Some(trace)) = (&report, &trace) {
+        ensure!(!report.is_same_file(trace), "--report and --trace name the same file");
+    }
 
     let running = launch.start()?;
     stop_on_signals(running.stopper())?;
@@ -163,6 +166,12 @@ struct Destination<'a>(File, &'a Path);
 impl<'a> Destination<'a> {
     fn create(path: &'a Path) -> Result<Self> {
         Ok(Self(File::create(path).with_context(|| cannot_write(path))?, path))
+    }
+
+    /// A device or a pipe can take both, one after the other.
+    fn is_same_file(&self, other: &Self) -> bool {
+        let [own, other] = [self, other].map(|it| it.1.canonicalize().ok());
+        own == other && own.is_some_and(|path| path.is_file())
     }
 
     fn write(mut self, text: &str) -> Result<()> {

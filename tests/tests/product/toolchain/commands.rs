@@ -9,8 +9,8 @@ fn other_launchers_flags_work_and_a_programs_own_are_left_alone() {
         MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_APPNUM, &number, &found);
         printf("%d %s %s\n", *number, getenv("A"), argv[argc - 1]);"#;
     work.write_program("main.c", "#include <stdlib.h>", body);
-    let flags = "--oversubscribe --mca btl self --threads 1 -genv A b --bind-to core";
-    let output = work.wasmpi(&format!("run {flags} -np 1 main.c -np : -np 2 main.c --mca")).stdout;
+    let flags = "--oversubscribe --mca btl self --threads 1 -genv A b --bind-to core --map-by=core";
+    let output = work.wasmpi(&format!("run {flags} -np 1 main.c -np : --np=2 main.c --mca")).stdout;
     let mut lines: Vec<_> = output.lines().collect();
     lines.sort_unstable();
     assert_eq!(lines, ["0 b -np", "1 b --mca", "1 b --mca"]);
@@ -30,6 +30,15 @@ fn a_wrong_command_line_exits_with_2_before_any_file_is_read() {
         let run = work.try_wasmpi(line);
         assert!(run.code == 2 && run.stderr.contains(word), "{line}: {run:#?}");
     }
+}
+
+#[test]
+fn a_report_and_a_trace_do_not_overwrite_each_other() {
+    let work = Workspace::new();
+    work.write_program("main.c", "", "");
+    let run = work.try_wasmpi("run --report out.json --trace ./out.json main.c");
+    assert_fails_saying(&run, &["the same file"]);
+    work.wasmpi("run --report /dev/null --trace /dev/null main.c");
 }
 
 #[test]
