@@ -3,6 +3,9 @@
 //! checked when the program runs.
 
 use std::collections::HashMap;
+use std::ops::Range;
+
+use crate::mlir::{self, Operation, Yield};
 
 /// Ends the program unless its 64-bit argument fits in 32. Each module defines it, so that LLVM
 /// can drop the checks that cannot fail.
@@ -30,50 +33,23 @@ good:
     )
 }
 
-/// A line of flang's IR, in MLIR's generic syntax.
-#[derive(Clone)]
-struct Operation<'a> {
-    name: &'a str,
-    operands: Vec<&'a str>,
-    /// All that follows the operands.
-    rest: &'a str,
-}
-
-impl<'a> Operation<'a> {
-    /// Also returns the name of its result.
-    fn parse(line: &'a str) -> Option<(&'a str, Self)> {
-        let (_, [result, name, operands, rest]) =
-            regex!(r#"^\s*((?:%\w+)?)[:\d]*(?: = )?"([\w.]+)"\(([^)]*)\)(.*)"#)
-                .captures(line)?
-                .extract();
-        Some((result, Self { name, operands: operands.split(", ").collect(), rest }))
-    }
-
-    /// The type that a conversion converts from.
-    fn source_type(&self) -> Option<&'a str> {
-        let types = self.rest.strip_prefix(" : (").filter(|_| self.name == "fir.convert")?;
-        types.split(')').next()
-    }
-
-    fn constant(&self) -> Option<i128> {
-        let value = self.rest.strip_prefix(" <{value = ").filter(|_| self.name == "arith.constant");
-        value?.split(' ').next()?.parse().ok()
-    }
-
-    fn gives_index(&self) -> bool {
-        regex!(r"-> index( loc\(.*)?$").is_match(self.rest)
-    }
-}
+/// The name of a value, and its type.
+type Typed<'a> = (&'a str, &'a str);
 
 /// Writes a module out again, with its checks.
 #[derive(Default)]
 struct Checker<'a> {
+    lines: &'a [&'a str],
     /// Generic syntax numbers the values of a whole module apart.
     definitions: HashMap<&'a str, Operation<'a>>,
     output: String,
     /// The ` loc(…)` of the operations that are being added.
     place: &'a str,
     added: usize,
+    /// The last line of the latest FORALL that lies in no other.
+    forall_end: usize,
+    /// The bounds that a FORALL computes within another, by the line that yields the last value.
+    inner_bounds: HashMap<usize, Vec<Yield<'a>>>,
 }
 
 impl<'a> Checker<'a> {
@@ -91,14 +67,28 @@ impl<'a> Checker<'a> {
         matches!(source, Some("index" | "i8" | "i16" | "i32"))
     }
 
-    /// Adds an operation that gives an `i64`, and returns the name of that.
-    fn compute(&mut self, operation: &str, operands: &[&str], types: &str) -> String {
+    /// Adds an operation, and returns the name of its result. `rest` follows its operands.
+    fn compute(&mut self, operation: &str, operands: &[&str], rest: &str) -> String {
         self.added += 1;
         let (result, operands) = (format!("%wide{}", self.added), operands.join(", "));
-        let place = self.place;
-        self.output +=
-            &format!("{result} = \"{operation}\"({operands}) : ({types}) -> i64{place}\n");
+        self.output += &format!("{result} = \"{operation}\"({operands}) {rest}{}\n", self.place);
         result
+    }
+
+    /// An integer of any kind as an `i64`. One that does not fit gives the nearest that does.
+    fn widen(&mut self, (value, kind): Typed) -> String {
+        let mut value = value.to_owned();
+        if kind == "i64" {
+            return value;
+        }
+        if kind == "i128" {
+            for (clamp, limit) in [("arith.maxsi", i64::MIN), ("arith.minsi", i64::MAX)] {
+                let limit = format!("<{{value = {limit} : i128}}> : () -> i128");
+                let limit = self.compute("arith.constant", &[], &limit);
+                value = self.compute(clamp, &[&value, &limit], ": (i128, i128) -> i128");
+            }
+        }
+        self.compute("fir.convert", &[&value], &format!(": ({kind}) -> i64"))
     }
 
     fn call(&mut self, function: &str, value: &str) {
@@ -107,28 +97,34 @@ impl<'a> Checker<'a> {
             &format!("\"fir.call\"({value}) <{{callee = @{function}}}> : (i64) -> (){place}\n");
     }
 
-    /// Checks an `i64` that is about to become an `index`.
-    fn check_value(&mut self, value: &str) {
-        match self.constant(value) {
-            Some(constant) if i32::try_from(constant).is_err() => self.call(REFUSED, value),
-            None if !self.is_widened(value) => self.call(CHECK, value),
-            _ => {}
-        }
+    /// Checks an integer that is about to become an `index`.
+    fn check_value(&mut self, typed @ (value, kind): Typed) {
+        let function = match self.constant(value) {
+            Some(constant) if i32::try_from(constant).is_err() => REFUSED,
+            None if matches!(kind, "i64" | "i128") && !self.is_widened(value) => CHECK,
+            _ => return,
+        };
+        let value = self.widen(typed);
+        self.call(function, &value);
     }
 
     /// Checks the `last - first + step` from which flang counts the steps of a loop or a section.
-    fn check_range(&mut self, range @ [first, last, step]: [&str; 3], kind: &str) {
-        let harmless = match [first, last, step].map(|value| self.constant(value)) {
+    fn check_range(&mut self, range: [Typed; 3]) {
+        let harmless = match range.map(|(value, _)| self.constant(value)) {
             [Some(first), Some(last), Some(step)] => i32::try_from(last - first + step).is_ok(),
             [Some(1), _, Some(1)] => true,
             _ => false,
         };
         if !harmless {
-            let [first, last, step] = range.map(|it| self.compute("fir.convert", &[it], kind));
-            let distance = self.compute("arith.subi", &[&last, &first], "i64, i64");
-            let reach = self.compute("arith.addi", &[&distance, &step], "i64, i64");
+            let [first, last, step] = range.map(|value| self.widen(value));
+            let distance = self.compute("arith.subi", &[&last, &first], ": (i64, i64) -> i64");
+            let reach = self.compute("arith.addi", &[&distance, &step], ": (i64, i64) -> i64");
             self.call(CHECK, &reach);
         }
+    }
+
+    fn check_index_range(&mut self, range: [&str; 3]) {
+        self.check_range(range.map(|value| (value, "index")));
     }
 
     /// The range of a section with a variable stride, from the division that counts its elements.
@@ -142,36 +138,72 @@ impl<'a> Checker<'a> {
         Some([difference[1], difference[0], step])
     }
 
-    /// `lines` follow `hlfir.forall`. It has a region for its first value, its last and its step,
-    /// each of which yields a value from outside unless this FORALL lies in another.
-    fn check_forall(&mut self, lines: &[&'a str]) {
-        let head = lines.iter().take_while(|line| !line.trim_start().starts_with('^'));
-        let head = Vec::from_iter(head.copied()).join("\n");
-        let yielded = regex!(r#""hlfir\.yield"\((%\w+)\) \(\{\n\s*\}\) : \((\w+)\)"#);
-        let bounds = yielded.captures_iter(&head).map(|found| found.extract::<2>().1);
-        let outer = |[value, _]: &[&str; 2]| self.definitions.contains_key(value);
-        let bounds: Vec<_> = bounds.take_while(outer).collect();
-        bounds.iter().filter(|it| it[1] == "i64").for_each(|it| self.check_value(it[0]));
-        if let [[first, kind], [last, _], [step, _]] = bounds[..] {
-            self.check_range([first, last, step], kind);
+    /// With optimization, flang expands RESHAPE in line after these checks are added.
+    fn check_shape(&mut self, shape: &str, reshape: &Operation) {
+        let Some(kind) = reshape.operand_type(1).filter(|kind| kind.contains("xi64>")) else {
+            return;
+        };
+        let rest = format!("<{{operandSegmentSizes = array<i32: 1, 0, 0>}}> : ({kind}) -> i64");
+        let largest = self.compute("hlfir.maxval", &[shape], &rest);
+        self.call(CHECK, &largest);
+    }
+
+    fn check_forall_bounds(&mut self, bounds: &[Yield<'a>]) {
+        let bounds = Vec::from_iter(bounds.iter().map(|bound| (bound.value, bound.kind)));
+        bounds.iter().for_each(|&bound| self.check_value(bound));
+        match bounds[..] {
+            [first, last, step] => self.check_range([first, last, step]),
+            [first, last] if self.constant(first.0) != Some(1) => {
+                let step = self.compute("arith.constant", &[], "<{value = 1 : i64}> : () -> i64");
+                self.check_range([first, last, (&step, "i64")]);
+            }
+            _ => {}
         }
     }
 
-    /// Adds what must come before the operation that `lines` begin with.
-    fn check_before(&mut self, operation: &Operation<'a>, lines: &[&'a str]) {
+    /// The body of a FORALL may hold no call. So the bounds of all that it holds are checked
+    /// before it, or else where they are computed.
+    fn check_forall(&mut self, start: usize) {
+        self.forall_end = mlir::last_line(self.lines, start);
+        for line in start..self.forall_end {
+            if Operation::parse(self.lines[line]).is_none_or(|(_, it)| it.name != "hlfir.forall") {
+                continue;
+            }
+            let bounds = mlir::forall_bounds(self.lines, line);
+            if bounds.iter().all(|bound| bound.evaluation.is_empty()) {
+                self.check_forall_bounds(&bounds);
+            } else if let Some(last) = bounds.get(1) {
+                self.inner_bounds.insert(last.evaluation.end, bounds);
+            }
+        }
+    }
+
+    /// Each bound has a region of its own, and the check needs them all. The last value's region
+    /// therefore computes the others again, which is safe: within a FORALL they are pure.
+    fn check_inner_forall(&mut self, bounds: &[Yield<'a>]) {
+        let (place, others) = (self.place, || bounds.iter().step_by(2));
+        others().for_each(|bound| self.write(bound.evaluation.clone()));
+        self.place = place;
+        self.check_forall_bounds(bounds);
+        others().for_each(|bound| self.write(bound.cleanup.clone()));
+    }
+
+    /// Adds what must come before the operation that begins on line `start`.
+    fn check_before(&mut self, operation: &Operation<'a>, start: usize) {
         let narrows = operation.gives_index();
         match (operation.name, &operation.operands[..]) {
-            ("fir.convert", [value]) if narrows && operation.source_type() == Some("i64") => {
-                self.check_value(value);
+            ("fir.convert", [value]) if narrows => {
+                operation.source_type().inspect(|kind| self.check_value((value, kind)));
             }
             ("arith.divsi", _) if narrows => {
-                self.strided_range(operation).inspect(|&range| self.check_range(range, "index"));
+                self.strided_range(operation).inspect(|&range| self.check_index_range(range));
             }
             ("fir.do_loop", &[first, last, step, ..]) => {
-                self.check_range([first, last, step], "index");
+                self.check_index_range([first, last, step])
             }
             ("fir.do_concurrent", _) => {
-                let mut inner = lines.iter().filter_map(|line| Some(Operation::parse(line)?.1));
+                let lines = self.lines[start..].iter();
+                let mut inner = lines.filter_map(|line| Some(Operation::parse(line)?.1));
                 let Some(inner) = inner.find(|it| it.name == "fir.do_concurrent.loop") else {
                     return;
                 };
@@ -179,48 +211,48 @@ impl<'a> Checker<'a> {
                 let axes = sizes.and_then(|sizes| sizes[1].parse().ok()).unwrap_or(0);
                 for axis in 0..axes {
                     let range = [0, 1, 2].map(|part| inner.operands[part * axes + axis]);
-                    self.check_range(range, "index");
+                    self.check_index_range(range);
                 }
             }
-            ("hlfir.forall", _) => self.check_forall(&lines[1..]),
+            ("hlfir.reshape", &[_, shape, ..]) => self.check_shape(shape, operation),
+            ("hlfir.forall", _) if start > self.forall_end => self.check_forall(start),
+            ("hlfir.yield", _) => {
+                self.inner_bounds.remove(&start).inspect(|bounds| self.check_inner_forall(bounds));
+            }
             _ => {}
         }
     }
-}
 
-/// The ` loc(…)` of the operation that `lines` begin with. It follows the operation's regions.
-fn place_of<'a>(lines: &[&'a str]) -> &'a str {
-    let indentation = |line: &str| line.len() - line.trim_start().len();
-    let is_last =
-        |line: &&&str| indentation(line) == indentation(lines[0]) && !line.ends_with(['{', ':']);
-    let last = lines.iter().find(is_last).unwrap_or(&"");
-    last.rfind(" loc(").map_or("", |start| &last[start..])
+    fn write(&mut self, lines: Range<usize>) {
+        for index in lines {
+            let line = self.lines[index];
+            if line.starts_with("})") {
+                // The end of the module.
+                for function in [CHECK, REFUSED] {
+                    self.output +=
+                        &format!("func.func private @{function}(i64) attributes {{fir.runtime}}\n");
+                }
+            }
+            let parsed = Operation::parse(line);
+            if let Some((_, operation)) = &parsed {
+                self.place = mlir::place_of(self.lines, index);
+                self.check_before(operation, index);
+            }
+            self.output.extend([line, "\n"]);
+            let Some((result, operation)) = parsed else { continue };
+            let is_index_constant = operation.constant().is_some() && operation.gives_index();
+            self.definitions.insert(result, operation);
+            if is_index_constant {
+                self.check_value((result, "index"));
+            }
+        }
+    }
 }
 
 /// Returns flang's IR with the checks added.
 pub fn check(fir: &str) -> String {
-    let (lines, mut checker) = (Vec::from_iter(fir.lines()), Checker::default());
-    for (index, line) in lines.iter().enumerate() {
-        if line.starts_with("})") {
-            // The end of the module.
-            for function in [CHECK, REFUSED] {
-                checker.output +=
-                    &format!("func.func private @{function}(i64) attributes {{fir.runtime}}\n");
-            }
-        }
-        let parsed = Operation::parse(line);
-        if let Some((_, operation)) = &parsed {
-            checker.place = place_of(&lines[index..]);
-            checker.check_before(operation, &lines[index..]);
-        }
-        checker.output.extend([line, "\n"]);
-        let Some((result, operation)) = parsed else { continue };
-        let too_wide = operation.constant().is_some_and(|value| i32::try_from(value).is_err());
-        if too_wide && operation.gives_index() {
-            let value = checker.compute("fir.convert", &[result], "index");
-            checker.call(REFUSED, &value);
-        }
-        checker.definitions.insert(result, operation);
-    }
+    let lines = Vec::from_iter(fir.lines());
+    let mut checker = Checker { lines: &lines, ..Checker::default() };
+    checker.write(0..lines.len());
     checker.output
 }

@@ -1,19 +1,27 @@
 //! Repairs to flang's own IR, in MLIR's generic syntax, where it goes wrong on a 32-bit target.
 //! There its `index` type, in which it counts loops, has 32 bits.
 
+use crate::{bounds, wide_loops};
+
 /// flang gives the last extent of `a(*)` 64 bits on any target, and then fails to use it. The
 /// constant that the operation stands for does not have this fault.
 const ASSUMED_SIZE: (&str, &str) =
     (r#"= "fir.assumed_size_extent"()"#, r#"= "arith.constant"() <{value = -1 : index}>"#);
 
-/// Whether a DO loop has a variable of 64 bits or more. flang must then be told to count in that
-/// variable's type, with `-no-structured-fir`.
-pub fn has_wide_loop(fir: &str) -> bool {
-    regex!(r#""fir\.do_loop"\(.*\n\s*\^bb0\(%\w+: index[^%\n]*%\w+: i(64|128)\b"#).is_match(fir)
+/// flang multiplies a subscript of this operation by a descriptor's 64-bit stride as it is. That
+/// is how C_F_POINTER reads a SHAPE= that has a descriptor.
+fn widen_subscripts(fir: &str) -> String {
+    let element = regex!(
+        r#"(?m)^( *)%(\w+) = "fir\.coordinate_of"\((\S+), (\S+)\)( <\{baseType = !fir\.box<.*), index\) -> "#
+    );
+    let widened = r#"$1%subscript_$2 = "fir.convert"($4) : (index) -> i64
+$1%$2 = "fir.coordinate_of"($3, %subscript_$2)$5, i64) -> "#;
+    element.replace_all(fir, widened).into()
 }
 
 pub fn repair(fir: &str) -> String {
-    crate::bounds::check(&fir.replace(ASSUMED_SIZE.0, ASSUMED_SIZE.1))
+    let fir = widen_subscripts(&fir.replace(ASSUMED_SIZE.0, ASSUMED_SIZE.1));
+    bounds::check(&wide_loops::split(&fir))
 }
 
 /// LLVM IR that was made from a `.fir` file names that file in its line tables. Returns it with

@@ -19,9 +19,11 @@ pub mod common;
 pub mod fir;
 mod layout;
 mod library;
+mod mlir;
 mod refusal;
 mod syntax;
 mod target;
+mod wide_loops;
 
 use std::collections::{HashMap, HashSet};
 

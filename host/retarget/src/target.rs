@@ -63,6 +63,8 @@ pub fn replace(lines: &mut [String]) {
             // A procedure that starts a nonblocking call does keep the address of its argument.
             // LLVM works out by itself which procedures do not.
             *line = line.replace(" captures(none)", "");
+            // wasm has no register for the variables of an internal procedure's host.
+            *line = line.replace("ptr nest ", "ptr ");
         }
         if line.starts_with("de")
             && let Some(extended) =

@@ -63,15 +63,19 @@ fn line_tables_name_the_source_and_not_a_temporary_file() {
 }
 
 #[test]
-fn loops_that_would_count_in_32_bits_are_found() {
-    let looping = |variable: &str| {
-        format!(
-            "%2 = \"fir.convert\"(%1) : (i64) -> index loc(#loc1)\n\
-             %3 = \"fir.do_loop\"(%0, %2) ({{\n ^bb0(%arg1: index loc(\"a.f\":1:1){variable}):\n}})"
-        )
+fn only_a_loop_with_a_wide_variable_runs_in_rounds() {
+    let repaired = |kind: &str| {
+        fir::repair(&format!(
+            r#"  %2 = "fir.convert"(%1) : (i64) -> index loc(#a)
+  %3 = "fir.do_loop"(%2, %2, %2, %0) ({{
+  ^bb0(%arg1: index loc("a.f":1:1), %arg2: {kind}):
+    "fir.store"(%arg2, %9)
+  }}) : (index, index, index, {kind}) -> {kind} loc(#a)"#
+        ))
     };
-    assert!(fir::has_wide_loop(&looping(", %arg2: i64")));
-    assert!(!fir::has_wide_loop(&looping(", %arg2: i32")));
+    let [wide, narrow] = ["i64", "i32"].map(repaired);
+    assert_eq!([&wide, &narrow].map(|fir| fir.matches("fir.do_loop").count()), [2, 1]);
+    assert!(wide.contains(r#"%2 = "fir.convert"(%1) : (i64) -> i64 loc(#a)"#));
 }
 
 #[test]

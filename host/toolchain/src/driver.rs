@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use crate::flags::{FLAGS, with_sdk};
 use crate::link::Link;
 use crate::llvm::Llvm;
-use crate::plan::Plan;
-use crate::{Session, Toolchain, habits, standalone};
+use crate::plan::{Plan, Step};
+use crate::{Session, ToolFailed, Toolchain, habits, standalone};
 
 /// How the options start that clang answers without compiling anything.
 const QUERIES: [&str; 6] = ["--version", "--help", "-help", "-print-", "--print-", "-dump"];
@@ -60,12 +60,23 @@ pub fn run(
             let words = std::iter::once(&step.tool).chain(&step.args).map(String::as_str);
             session.say(format!(" {}\n", shlex::try_join(words)?));
         }
-        llvm.run(&step.tool, &step.args, session)?;
+        run_step(llvm, &mut step, session)?;
         if let Some(link) = link {
             link.finish(step, llvm, session)?;
         }
     }
     Ok(())
+}
+
+/// The loop vectorizer of clang 22 fails one of its own assertions on a few correct loops.
+fn run_step(llvm: &Llvm, step: &mut Step, session: &mut Session) -> Result<()> {
+    let outcome = llvm.run(&step.tool, &step.args, session);
+    let crashed = outcome.as_ref().is_err_and(|error| !error.is::<ToolFailed>());
+    if crashed && step.args.extract_if(.., |arg| arg == "-vectorize-loops").count() > 0 {
+        session.say("wasmpi: note: clang crashed; compiling again without its loop vectorizer\n");
+        return llvm.run(&step.tool, &step.args, session);
+    }
+    outcome
 }
 
 /// What goes before the user's arguments, which can therefore override it.

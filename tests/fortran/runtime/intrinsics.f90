@@ -42,6 +42,22 @@ contains
     grown([2, 1, 3]) = grown(:3)
     print *, grown
     call any_rank(a(:, ::2))
+    call nested_foralls(n, 2_8*n)
+  end
+
+  subroutine nested_foralls(n, two)
+    integer :: n, i, j, t(4, 4), cube(4, 4, 4)
+    integer(8) :: two, k
+    cube = 1
+    t = reshape([(i, i=1, 16)], [4, 4])
+    forall (i=2:n + 3, k=1:2*two:two) t(i, k) = t(i - 1, k)
+    forall (i=1:4)
+      forall (j=i:4) t(i, j) = t(j, i)
+      forall (k=i + 0_8:1:-two)
+        forall (j=n:i) cube(i, j, k) = t(k, j) + t(j, i)
+      end forall
+    end forall
+    print *, t, cube
   end
 
   subroutine any_rank(a)

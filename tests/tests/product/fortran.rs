@@ -145,8 +145,17 @@ fn a_bound_beyond_32_bits_is_never_cut_short() {
         "t(1:4:far) = 1",
         "t(1:4:huge(which) - which + 7) = 1",
         "forall (i = far:far + 3) t(i - far + 1) = real(i)",
+        "forall (i = 1:far:far / 2) t(i / far + 1) = 1",
+        "forall (j = 1:2, i = far:far + 3) u(j, i - far + 1) = real(i)",
+        "forall (j = 1:2); forall (i = far:far + 3) u(j, i - far + 1) = real(i); end forall",
+        "forall (j = 1:2); forall (i = 1:4:far * j) u(j, i) = 1; end forall",
+        "forall (j = 1:2); forall (i = len(repeat('a', j)):far) u(j, i) = 1; end forall",
+        "forall (j = 2000000000:-2000000000 - which) t(j) = 1",
+        "forall (j = 1:2); forall (k = 2000000000:-2000000000 - j) u(j, k) = 1; end forall",
+        "forall (i = vast:vast + 3) t(i) = 1",
         "do concurrent (i = far:far + 3); t(i - far + 1) = 1; end do",
         "print *, (i, i = 1, far)",
+        "print *, reshape(t, [far, 0_8])",
         "print *, [(i, i = far, far + 3)]",
         "do j = -2000000000, 2000000000 + which, 1000000000; t = t + 1; end do",
     ];
@@ -154,7 +163,8 @@ fn a_bound_beyond_32_bits_is_never_cut_short() {
         print *, lbound(x, kind=8)\nend
         real, allocatable :: a(:); real, pointer :: p(:); real, target :: t(4) = [1, 2, 3, 4]
         class(*), pointer :: any(:); integer(8) :: far, i; integer :: which
-        which = command_argument_count(); far = 2_8**33 + which\n"
+        real u(2, 4); integer(16) vast
+        which = command_argument_count(); far = 2_8**33 + which; vast = 2_16**64 + which\n"
         .to_owned();
     let first_line = program.lines().count() + 1;
     for (which, statement) in (1..).zip(statements) {
@@ -174,6 +184,17 @@ fn a_bound_beyond_32_bits_is_never_cut_short() {
             assert!(refused && named, "{statement} at {level}: {found:?}");
         }
     }
+}
+
+#[test]
+fn a_loop_that_crashes_the_vectorizer_is_compiled_without_it() {
+    let program = "type point; integer x, y, z; end type
+        type(point) grid(30, 40, 50), moved(30, 40, 50); integer shifts(30, 50)
+        grid = point(0, 0, 0); grid(:, 2, :)%y = 7; shifts = command_argument_count() + 1
+        moved = cshift(grid, shifts, 2); print '(3i2)', moved(5, :3, 2)%y; end";
+    let folder = folder_with(&[("shift.f90", program)]);
+    let found = run(folder.path(), &["shift.f90"]);
+    assert_eq!((found.stdout.as_str(), found.code), (" 7 0 0\n", 0), "{found:?}");
 }
 
 #[test]
@@ -211,6 +232,7 @@ fn what_cannot_work_is_refused_by_name() {
         ("include 'mpif.h'\ncall mpi_barrier(0)\nend", "", "a.f90:2: error: MPI_BARRIER takes 2"),
         ("call s(1)\nend", "subroutine s(i, j)\nend", "a call must agree with its procedure"),
         ("real a(2_8**33:2_8**33)\nprint *, a\nend", "", "a.f90:1: error: a bound or a stride"),
+        ("structure /s/\ninteger i\nend structure\nrecord /s/ r\nr.i = 1\nend", "", "STRUCTURE is"),
         ("common /b/ i, j\nj = 1\nend", small_data, "COMMON /b/ has 4 bytes"),
     ];
     for (first, second, message) in cases {

@@ -2,51 +2,46 @@
 
 use crate::abi::{Address, Descriptor, Dimension, Source};
 
-fn lower_bound(dimension: &Dimension) -> i64 {
-    if dimension.extent == 0 { 1 } else { dimension.lower }
-}
-
-/// Stores one integer for each dimension.
-fn list(result: Address, array: Descriptor, kind: i32, value: fn(&Dimension) -> i64) {
-    for (axis, dimension) in array.read().dimensions.iter().enumerate() {
-        result.plus(axis * kind as usize).set_integer(kind as usize, value(dimension));
+/// The lower bound and the extent along an axis. An assumed size counts as -1.
+fn bounds(array: Descriptor, axis: usize) -> (i64, i64) {
+    let Dimension { lower, extent, .. } = array.read().dimensions[axis];
+    match extent {
+        _ if array.is_assumed_size() && axis + 1 == array.rank() => (lower, -1),
+        0 => (1, 0),
+        _ => (lower, extent as i64),
     }
 }
 
-fn dimension(array: Descriptor, dim: i32, source: Source) -> Dimension {
-    let array = array.read();
-    array.dimensions[array.axis(dim, source)]
+/// Stores one integer for each dimension.
+fn list(result: Address, array: Descriptor, kind: i32, value: fn((i64, i64)) -> i64) {
+    for axis in 0..array.rank() {
+        result.plus(axis * kind as usize).set_integer(kind as usize, value(bounds(array, axis)));
+    }
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn _FortranALbound(result: Address, array: Descriptor, kind: i32, _: Address, _: i32) {
-    list(result, array, kind, lower_bound);
+    list(result, array, kind, |(lower, _)| lower);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn _FortranAUbound(result: Address, array: Descriptor, kind: i32, _: Address, _: i32) {
-    list(result, array, kind, |dimension| lower_bound(dimension) + dimension.extent as i64 - 1);
+    list(result, array, kind, |(lower, extent)| lower + extent - 1);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn _FortranAShape(result: Address, array: Descriptor, kind: i32, _: Address, _: i32) {
-    list(result, array, kind, |dimension| dimension.extent as i64);
-    if array.is_assumed_size() {
-        result.plus((array.rank() - 1) * kind as usize).set_integer(kind as usize, -1);
-    }
+    list(result, array, kind, |(_, extent)| extent);
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn _FortranALboundDim(array: Descriptor, dim: i32, file: Address, line: i32) -> i64 {
-    lower_bound(&dimension(array, dim, Source(file, line)))
+    bounds(array, array.read().axis(dim, Source(file, line))).0
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn _FortranASizeDim(array: Descriptor, dim: i32, file: Address, line: i32) -> i64 {
-    if array.is_assumed_size() && dim as usize == array.rank() {
-        return -1;
-    }
-    dimension(array, dim, Source(file, line)).extent as i64
+    bounds(array, array.read().axis(dim, Source(file, line))).1
 }
 
 #[unsafe(no_mangle)]

@@ -4,7 +4,7 @@ use alloc::vec::Vec;
 
 use crate::abi::{Address, Array, Category, Descriptor, Dimension, Source};
 use crate::objects::unshare;
-use crate::termination::fail;
+use crate::termination::{_FortranAReportWideBound, fail};
 
 /// Copies the bits of elements into `to`, in array element order, until either runs out.
 fn fill(to: &Array, elements: &mut dyn Iterator<Item = Address>) {
@@ -29,7 +29,7 @@ fn optional(argument: Option<Descriptor>) -> Option<Array> {
 }
 
 fn extent(value: i64) -> usize {
-    value.clamp(0, isize::MAX as i64) as usize
+    isize::try_from(value.max(0)).unwrap_or_else(|_| _FortranAReportWideBound(value)) as usize
 }
 
 #[unsafe(no_mangle)]

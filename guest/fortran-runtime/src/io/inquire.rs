@@ -91,7 +91,7 @@ impl Inquiry {
             ("FORM", unit.map(|unit| keyword(FORM, unit.formatted))),
             ("CONVERT", unit.map(|unit| keyword(CONVERT, unit.swapped))),
             ("POSITION", unit.filter(|_| specifier.is("POSITION")).map(position)),
-            ("ASYNCHRONOUS", unit.map(|_| "NO")),
+            ("ASYNCHRONOUS", unit.map(|_| keyword(YES_NO, modes.asynchronous))),
             ("BLANK", mode(keyword(BLANK, modes.blanks_are_zeros))),
             ("DECIMAL", mode(keyword(DECIMAL, modes.decimal_comma))),
             ("DELIM", mode(keyword(DELIMITER, modes.delimiter))),

@@ -77,7 +77,14 @@ impl ListInput {
                 }
                 text.push(quote);
             },
-            Some(b'(') if category == Category::Complex => take_through(records, b')', &mut text)?,
+            Some(b'(') if category == Category::Complex => loop {
+                let start = text.len().max(1);
+                take_through(records, b')', &mut text)?;
+                // Otherwise that closed a `NAN(…`.
+                if !text[start..].contains(&b'(') {
+                    break;
+                }
+            },
             _ => {
                 let ends = |byte: u8| {
                     let comment = self.in_namelist && byte == b'!';

@@ -54,6 +54,8 @@ pub struct Modes {
     pub no_padding: bool,
     pub rounding: Rounding,
     pub plus_sign: bool,
+    /// For INQUIRE alone: every transfer is done at once.
+    pub asynchronous: bool,
     /// The k of kP.
     pub scale: i32,
 }

@@ -191,17 +191,17 @@ pub fn read(group: &Group, records: &mut Records) -> Result {
             b',' | b';' => records.position += 1,
             _ => {
                 let rest = records.rest()?;
-                let text = rest.split(|&byte| byte == b'=').next().unwrap_or_default();
+                let text = rest.split(|byte| b"=!".contains(byte)).next().unwrap_or_default();
                 let designator = shown(text).to_ascii_lowercase().replace([' ', '\t'], "");
-                let object = resolve(group, &designator).filter(|_| text.len() < rest.len());
-                let Some(object) = object else {
-                    return error!(
-                        "'{}' is not in the namelist {}",
-                        shown(text.trim_ascii()),
-                        shown(name)
-                    );
+                let Some(object) = resolve(group, &designator) else {
+                    let (text, name) = (shown(text.trim_ascii()), shown(name));
+                    return error!("'{text}' is not in the namelist {name}");
                 };
-                records.position += text.len() + 1;
+                records.position += text.len();
+                if skip_blanks(records, true)? != b'=' {
+                    return error!("'{designator}' is not followed by '='");
+                }
+                records.position += 1;
                 let mut values = ListInput::for_namelist();
                 for_each_scalar(&object, &mut |item| values.read(item, records))?;
             }

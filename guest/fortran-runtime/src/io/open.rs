@@ -43,10 +43,14 @@ pub const FORM: &Keywords<bool> = &[("FORMATTED", true), ("UNFORMATTED", false)]
 pub const CONVERT: &Keywords<bool> =
     &[("LITTLE_ENDIAN", false), ("BIG_ENDIAN", true), ("NATIVE", false), ("SWAP", true)];
 
+/// A longer RECL= means "no limit", which direct access cannot have.
+pub const LONGEST_RECORD: usize = i32::MAX as usize;
+
 /// The specifiers of an OPEN statement.
 #[derive(Default)]
 pub struct Open {
     pub number: i32,
+    pub is_new_unit: bool,
     pub name: Option<Vec<u8>>,
     pub status: Status,
     pub access: Option<Access>,
@@ -113,8 +117,8 @@ impl Open {
 
     fn connect(&self) -> Result<Shared> {
         let access = self.access.unwrap_or(Access::Sequential);
-        if access == Access::Direct && self.record_length.is_none() {
-            return error!("ACCESS='DIRECT' needs RECL=");
+        if access == Access::Direct && self.record_length.is_none_or(|it| it == LONGEST_RECORD) {
+            return error!("ACCESS='DIRECT' needs a RECL= of less than 2 GiB");
         }
         let name = self.name.clone().unwrap_or_else(|| unit::default_name(self.number));
         let (file, only) = self.open_file(&name).map_err(|errno| {
@@ -140,6 +144,9 @@ impl Open {
         let shared = match unit::find(self.number) {
             Some(unit) if same_file(&unit) => unit,
             Some(unit) => unit::disconnect(&unit).and_then(|()| self.connect())?,
+            None if self.number < 0 && !self.is_new_unit => {
+                return error!("unit {} is not open, and only NEWUNIT= is negative", self.number);
+            }
             None => self.connect()?,
         };
         let mut unit = shared.borrow_mut();
@@ -161,7 +168,6 @@ impl Open {
 pub fn find_or_open(number: i32, formatted: bool) -> Result<Shared> {
     match unit::find(number) {
         Some(unit) => Ok(unit),
-        None if number < 0 => error!("unit {number} is not open"),
         None => Open { formatted: Some(formatted), ..Open::new(number) }.execute(),
     }
 }

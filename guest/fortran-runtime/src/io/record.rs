@@ -98,15 +98,27 @@ impl Records {
         }
     }
 
+    /// The output record. It begins as what a non-advancing statement left right of its position.
+    fn output(&mut self) -> &mut Vec<u8> {
+        self.text.get_or_insert_with(|| {
+            let Medium::External(unit) = &self.medium else { return Vec::new() };
+            match &mut unit.borrow_mut().unfinished {
+                Some(Unfinished::Output(rest)) => core::mem::take(rest),
+                _ => Vec::new(),
+            }
+        })
+    }
+
     /// Writes at the position. What it has skipped over becomes blank.
     pub fn put(&mut self, bytes: &[u8]) -> Result {
-        let (end, limit) = (self.position.saturating_add(bytes.len()), self.limit());
+        let (start, limit) = (self.position, self.limit());
+        let end = start.saturating_add(bytes.len());
         if end > limit {
             return error!("the output does not fit in a record of {limit} characters");
         }
-        let text = self.text.get_or_insert_default();
+        let text = self.output();
         text.resize(text.len().max(end), b' ');
-        text[self.position..end].copy_from_slice(bytes);
+        text[start..end].copy_from_slice(bytes);
         self.position = end;
         Ok(())
     }
@@ -144,6 +156,8 @@ impl Records {
     pub fn advance(&mut self) -> Result {
         if self.direction == Direction::Input {
             self.rest()?;
+        } else {
+            self.output();
         }
         self.position = 0;
         let text = self.text.take().unwrap_or_default();
@@ -177,9 +191,10 @@ impl Records {
             return Ok(());
         }
         self.put(b"")?;
+        let (done, rest) = self.text.as_deref().unwrap_or_default().split_at(self.position);
         let mut unit = unit.borrow_mut();
-        unit.unfinished = Some(Unfinished::Output);
-        unit.file.write(self.text.as_deref().unwrap_or_default())?;
+        unit.unfinished = Some(Unfinished::Output(rest.to_vec()));
+        unit.file.write(done)?;
         // This is how programs write a prompt.
         Ok(if unit.file.is_standard {
             unit.file.flush()?

@@ -144,7 +144,9 @@ extern "C" fn _FortranAioBeginWait(
 
 #[unsafe(no_mangle)]
 extern "C" fn _FortranAioBeginOpenNewUnit(file: Address, line: i32) -> Box<Statement> {
-    _FortranAioBeginOpenUnit(unit::unused_number(), file, line)
+    let mut open = Open::new(unit::unused_number());
+    open.is_new_unit = true;
+    Statement::begin(Ok(Task::Open(open)), file, line)
 }
 
 #[unsafe(no_mangle)]
@@ -219,7 +221,7 @@ export_keyword! {
     _FortranAioSetPad "PAD" YES_NO, set_mode |m: &mut Modes, it: bool| m.no_padding = !it;
     _FortranAioSetRound "ROUND" modes::ROUND, set_mode |m: &mut Modes, it| m.rounding = it;
     _FortranAioSetSign "SIGN" modes::SIGN, set_mode |m: &mut Modes, it| m.plus_sign = it;
-    _FortranAioSetAsynchronous "ASYNCHRONOUS" YES_NO, set_mode |_, _| ();
+    _FortranAioSetAsynchronous "ASYNCHRONOUS" YES_NO, set_mode |m: &mut Modes, it| m.asynchronous = it;
     _FortranAioSetAction "ACTION" open::ACTION, set_for_open |o: &mut Open, it| o.action = Some(it);
     _FortranAioSetForm "FORM" open::FORM, set_for_open |o: &mut Open, it| o.formatted = Some(it);
     _FortranAioSetConvert "CONVERT" open::CONVERT, set_for_open |o: &mut Open, it| o.swapped = it;
@@ -258,7 +260,7 @@ extern "C" fn _FortranAioSetFile(statement: &mut Statement, name: Address, lengt
 #[unsafe(no_mangle)]
 extern "C" fn _FortranAioSetRecl(statement: &mut Statement, length: i64) -> bool {
     statement.set_for_open(|open| match length {
-        1.. => Ok(open.record_length = Some(length.min(i32::MAX.into()) as usize)),
+        1.. => Ok(open.record_length = Some(length.min(open::LONGEST_RECORD as i64) as usize)),
         _ => error!("RECL={length} is not positive"),
     })
 }

@@ -72,7 +72,7 @@ impl Unformatted {
     pub fn write(&mut self, bytes: &[u8]) -> Result {
         let shared = self.unit.clone();
         let unit = shared.borrow();
-        self.count(bytes.len(), unit.record_length.filter(|_| unit.access == Access::Direct))?;
+        self.count(bytes.len(), unit.record_length.filter(|_| unit.access != Access::Stream))?;
         if unit.access == Access::Sequential && self.start.is_none() {
             if self.length <= HELD_BACK {
                 return Ok(self.held.extend_from_slice(bytes));

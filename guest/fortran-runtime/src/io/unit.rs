@@ -29,8 +29,8 @@ pub enum Direction {
 pub enum Unfinished {
     /// The characters not yet read.
     Input(Vec<u8>),
-    /// A line without its end.
-    Output,
+    /// A line without its end. What stands right of the position is not yet in the file.
+    Output(Vec<u8>),
 }
 
 pub struct Unit {
@@ -126,9 +126,11 @@ impl Unit {
 
     /// Ends a line that a non-advancing WRITE left open, and forgets the rest of one being read.
     pub fn finish_record(&mut self) -> Result {
-        let open_line = matches!(self.unfinished.take(), Some(Unfinished::Output));
-        if open_line && self.access == Access::Sequential && !self.file.is_standard {
-            self.file.write(b"\n")?;
+        if let Some(Unfinished::Output(rest)) = self.unfinished.take() {
+            self.file.write(&rest)?;
+            if self.access == Access::Sequential && !self.file.is_standard {
+                self.file.write(b"\n")?;
+            }
         }
         Ok(())
     }

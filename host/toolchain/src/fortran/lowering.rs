@@ -30,9 +30,6 @@ const TO_LLVM: &[&[&str]] = &[
     &["-mmlir", "-fdynamic-heap-array", "-mmlir", "-fstack-array-size=8192"],
 ];
 
-/// For a second attempt, whose warnings would repeat those of the first.
-const COUNT_IN_VARIABLES: &[&str] = &["-mmlir", "-no-structured-fir", "-w"];
-
 /// Compiles `source` with the user's `flags` into the file `output`, and returns the IR.
 pub fn to_llvm(
     flang: &Flang,
@@ -48,9 +45,6 @@ pub fn to_llvm(
     };
     let between = output.with_extension("fir");
     run(TO_FIR, source, &between)?;
-    if fir::has_wide_loop(&fs::read_to_string(&between)?) {
-        run(&[TO_FIR, &[COUNT_IN_VARIABLES]].concat(), source, &between)?;
-    }
     fs::write(&between, fir::repair(&fs::read_to_string(&between)?))?;
     run(TO_LLVM, &text(&between), output)?;
     Ok(fir::name_source(&fs::read_to_string(output)?, source, &text(session.folder())))

@@ -23,6 +23,7 @@ use options::{Goal, Options};
 /// Advice for messages of flang and of the linker, by a part of their text.
 const NOTES: &[(&str, &str)] = &[
     ("mpi_f08.mod", "the mpi_f08 module is not supported; `use mpi` or include 'mpif.h'"),
+    ("expected '>'\nerror: Could not parse FIR", "STRUCTURE is not supported; use a derived TYPE"),
     (
         "function signature mismatch",
         "on WebAssembly a call must agree with its procedure on the result and on the number of \
