@@ -1,6 +1,8 @@
 //! Repairs to flang's own IR, in MLIR's generic syntax, where it goes wrong on a 32-bit target.
 //! There its `index` type, in which it counts loops, has 32 bits.
 
+use regex::Captures;
+
 use crate::{bounds, wide_loops};
 
 /// flang gives the last extent of `a(*)` 64 bits on any target, and then fails to use it. The
@@ -19,9 +21,31 @@ $1%$2 = "fir.coordinate_of"($3, %subscript_$2)$5, i64) -> "#;
     element.replace_all(fir, widened).into()
 }
 
+/// In an array constructor, flang computes an implied DO's variable as `first + count * step`. All
+/// three fit in an `index`, but the result need not.
+fn widen_implied_do(fir: &str) -> String {
+    let variable = regex!(
+        r#"(%(?<past>\w+) = "arith\.muli"\((?<count>\S+), (?<step>\S+)\).* -> index.*
+ *%(?<sum>\w+) = "arith\.addi"\((?<first>\S+), %(?<added>\w+)\).* -> index.*
+)(?<margin> *)%(?<name>\w+) = "fir\.convert"\(%(?<converted>\w+)\) : \(index\) -> i64"#
+    );
+    let widened = r#"$1$margin%first_$name = "fir.convert"($first) : (index) -> i64
+$margin%count_$name = "fir.convert"($count) : (index) -> i64
+$margin%step_$name = "fir.convert"($step) : (index) -> i64
+$margin%past_$name = "arith.muli"(%count_$name, %step_$name) : (i64, i64) -> i64
+$margin%$name = "arith.addi"(%first_$name, %past_$name) : (i64, i64) -> i64"#;
+    let replace = |found: &Captures| {
+        let is_chain = found["past"] == found["added"] && found["sum"] == found["converted"];
+        let mut text = String::new();
+        found.expand(if is_chain { widened } else { "$0" }, &mut text);
+        text
+    };
+    variable.replace_all(fir, replace).into()
+}
+
 pub fn repair(fir: &str) -> String {
     let fir = widen_subscripts(&fir.replace(ASSUMED_SIZE.0, ASSUMED_SIZE.1));
-    bounds::check(&wide_loops::split(&fir))
+    bounds::check(&wide_loops::split(&widen_implied_do(&fir)))
 }
 
 /// LLVM IR that was made from a `.fir` file names that file in its line tables. Returns it with

@@ -22,6 +22,8 @@ program wide_loops
     end do
   end do
 
+  print *, [(i, i=huge(two) - two, huge(two) + 5_8, two)]
+
   count = 0
   total = 0
   do i = far, far + 2_8**30 + two
