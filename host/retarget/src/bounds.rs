@@ -139,10 +139,9 @@ impl<'a> Checker<'a> {
     }
 
     /// With optimization, flang expands RESHAPE in line after these checks are added.
-    fn check_shape(&mut self, shape: &str, reshape: &Operation) {
-        let Some(kind) = reshape.operand_type(1).filter(|kind| kind.contains("xi64>")) else {
-            return;
-        };
+    fn check_shape(&mut self, reshape: &Operation) {
+        let shape = reshape.typed_operands().nth(1);
+        let Some((shape, kind)) = shape.filter(|(_, kind)| kind.contains("xi64>")) else { return };
         let rest = format!("<{{operandSegmentSizes = array<i32: 1, 0, 0>}}> : ({kind}) -> i64");
         let largest = self.compute("hlfir.maxval", &[shape], &rest);
         self.call(CHECK, &largest);
@@ -214,7 +213,7 @@ impl<'a> Checker<'a> {
                     self.check_index_range(range);
                 }
             }
-            ("hlfir.reshape", &[_, shape, ..]) => self.check_shape(shape, operation),
+            ("hlfir.reshape", _) => self.check_shape(operation),
             ("hlfir.forall", _) if start > self.forall_end => self.check_forall(start),
             ("hlfir.yield", _) => {
                 self.inner_bounds.remove(&start).inspect(|bounds| self.check_inner_forall(bounds));

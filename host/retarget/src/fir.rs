@@ -3,7 +3,7 @@
 
 use regex::Captures;
 
-use crate::{bounds, wide_loops};
+use crate::{bind_c, bounds, wide_loops};
 
 /// flang gives the last extent of `a(*)` 64 bits on any target, and then fails to use it. The
 /// constant that the operation stands for does not have this fault.
@@ -44,8 +44,14 @@ $margin%$name = "arith.addi"(%first_$name, %past_$name) : (i64, i64) -> i64"#;
 }
 
 pub fn repair(fir: &str) -> String {
-    let fir = widen_subscripts(&fir.replace(ASSUMED_SIZE.0, ASSUMED_SIZE.1));
-    bounds::check(&wide_loops::split(&widen_implied_do(&fir)))
+    let steps = [
+        widen_subscripts,
+        widen_implied_do,
+        bind_c::drop_lengths,
+        wide_loops::split,
+        bounds::check,
+    ];
+    steps.iter().fold(fir.replace(ASSUMED_SIZE.0, ASSUMED_SIZE.1), |fir, step| step(&fir))
 }
 
 /// LLVM IR that was made from a `.fir` file names that file in its line tables. Returns it with

@@ -14,6 +14,7 @@ macro_rules! regex {
 }
 
 mod arguments;
+mod bind_c;
 mod bounds;
 pub mod common;
 pub mod fir;

@@ -24,16 +24,20 @@ impl<'a> Operation<'a> {
 
     /// The type that a conversion converts from.
     pub fn source_type(&self) -> Option<&'a str> {
-        (self.name == "fir.convert").then(|| self.operand_type(0))?
+        (self.name == "fir.convert").then(|| Some(self.typed_operands().next()?.1))?
     }
 
-    pub fn operand_type(&self, index: usize) -> Option<&'a str> {
-        let mut depth = 0;
-        let separates = |character| {
-            depth += i32::from(character == '<') - i32::from(character == '>');
-            depth == 0 && matches!(character, ',' | ')')
+    /// The operands, each with its type.
+    pub fn typed_operands(&self) -> impl Iterator<Item = (&'a str, &'a str)> {
+        let (mut depth, mut previous) = (0, ' ');
+        let separates = move |character| {
+            let closes = character == ')' || character == '>' && previous != '-';
+            depth += i32::from(matches!(character, '<' | '(')) - i32::from(closes);
+            previous = character;
+            depth < 0 || depth == 0 && character == ','
         };
-        self.rest.split_once(" : (")?.1.split(separates).nth(index).map(str::trim)
+        let types = self.rest.split_once(" : (").unwrap_or_default().1.split(separates);
+        self.operands.iter().copied().zip(types.map(str::trim))
     }
 
     pub fn constant(&self) -> Option<i128> {
@@ -46,14 +50,15 @@ impl<'a> Operation<'a> {
     }
 }
 
-pub fn indentation(line: &str) -> usize {
-    line.len() - line.trim_start().len()
+/// The blanks with which a line begins.
+pub fn margin(line: &str) -> &str {
+    &line[..line.len() - line.trim_start().len()]
 }
 
 /// The line on which the operation that begins on line `start` ends, after its regions.
 pub fn last_line(lines: &[&str], start: usize) -> usize {
     let closes = |&line: &usize| {
-        indentation(lines[line]) == indentation(lines[start]) && !lines[line].ends_with(['{', ':'])
+        margin(lines[line]) == margin(lines[start]) && !lines[line].ends_with(['{', ':'])
     };
     (start..lines.len()).find(closes).unwrap_or(start)
 }

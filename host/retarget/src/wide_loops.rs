@@ -57,7 +57,7 @@ impl<'a> WideLoop<'a> {
             .captures(lines.get(start + 1)?)?
             .extract();
         let (_, store) = Operation::parse(lines.get(start + 2)?)?;
-        let margin = &lines[start][..mlir::indentation(lines[start]).saturating_sub(1)];
+        let margin = mlir::margin(lines[start]).get(1..)?;
         let place = mlir::place_of(lines, start);
         (store.name == "fir.store"
             && store.operands[0] == variable

@@ -70,6 +70,11 @@ fn what_differs_from_x86_gives_gfortrans_results() {
 }
 
 #[test]
+fn strings_pass_between_c_and_bind_c_procedures() {
+    agrees_with_gfortran(&["tests/fortran/traps/strings.f90", "tests/fortran/traps/strings.c"]);
+}
+
+#[test]
 fn attributes_pass_between_c_and_fortran() {
     let folder = tempdir().unwrap();
     let files = sources(&["tests/fortran/mixed/attributes.f90", "tests/fortran/mixed/in_c.c"]);
