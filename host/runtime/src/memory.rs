@@ -6,7 +6,7 @@ use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 use wasmpi_engine::{Place, Rank};
@@ -126,20 +126,27 @@ impl Memories {
     }
 }
 
-/// Copies in pieces too short for glibc to use `rep movsb`. On AMD processors that instruction is
-/// some 18 times slower when the two addresses nearly agree modulo 4096, as like buffers of two
-/// ranks often do.
-///
+/// Too few bytes for glibc to copy them with `rep movsb`.
+const PIECE: usize = 2048;
+
+/// On AMD processors `rep movsb` is some 18 times slower when the two addresses nearly agree modulo
+/// 4096, as like buffers of two ranks often do. On Intel's it is the quickest way.
+static COPY_IN_PIECES: LazyLock<bool> = LazyLock::new(|| {
+    #[cfg(target_arch = "x86_64")]
+    return std::arch::x86_64::__cpuid(0).ebx.to_le_bytes() != *b"Genu";
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+});
+
 /// # Safety
 /// As for [`ptr::copy`].
 #[inline]
 unsafe fn move_bytes(from: *const u8, to: *mut u8, length: usize) {
-    const PIECE: usize = 2048;
-    let overlapping = from.addr().abs_diff(to.addr()) < length;
     let mut done = 0;
     // SAFETY: the pieces lie within the caller's ranges, and ranges that overlap move in one piece.
     unsafe {
-        while length - done > PIECE && !overlapping {
+        while length - done > PIECE && from.addr().abs_diff(to.addr()) >= length && *COPY_IN_PIECES
+        {
             ptr::copy(from.add(done), to.add(done), PIECE);
             done += PIECE;
         }

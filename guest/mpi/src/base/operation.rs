@@ -8,6 +8,7 @@ use transport::{Completion, Outcome, Pattern, Pause, SendMode, Token};
 use super::task::{self, TaskId};
 use crate::prelude::*;
 
+#[repr(u32)] // A tag of its own is quicker to test than one that is packed into a field.
 enum Slot {
     /// With the next free token.
     Free(Token),
@@ -129,6 +130,9 @@ impl Operation {
     /// Follows a transport call under the first free token, which returned `completion`.
     #[inline(always)]
     fn started(withdrawal: Withdrawal, completion: Option<Completion>) -> Operation {
+        if let Some(own) = completion.filter(|it| it.token == FREE.get()) {
+            return Operation(Some(Reservation::new(Slot::Done(own))));
+        }
         let reservation = Reservation::new(Slot::Pending(task::current(), withdrawal));
         if let Some(completion) = completion {
             complete(completion);
@@ -216,6 +220,16 @@ impl Operation {
             Slot::Sent(_) => Some(PLAINLY_DONE),
             _ => None,
         }
+    }
+
+    /// Gives up one that has completed, and says how it did.
+    #[inline(always)]
+    pub fn finish(mut self) -> Completion {
+        let completion = self.completion().expect("the operation has completed");
+        // With its token gone, there is nothing to drop.
+        drop(self.0.take());
+        core::mem::forget(self);
+        completion
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! Each function gives `None`, having done nothing, for any other message. The general way then
 //! takes it, and words any error.
 
-use transport::{Pattern, SendMode};
+use transport::{Completion, Pattern, SendMode};
 
 use super::receive::{conclude, pattern};
 use super::send::envelope;
@@ -118,7 +118,7 @@ pub fn wait(requests: View<RequestHandle>, mut report: impl FnMut(usize, Status)
             continue;
         };
         place.set(RequestHandle::NULL);
-        report(index, transfer.conclude().0);
+        report(index, outcome(transfer.operation.finish(), transfer.room).0);
     }
     true
 }
@@ -162,18 +162,21 @@ impl Transfer {
     }
 }
 
+#[inline(always)]
+fn outcome(completion: Completion, room: Option<u32>) -> (Status, Result) {
+    match room {
+        Some(room) => conclude(completion, room),
+        None => (Status::without_message(completion), Ok(())),
+    }
+}
+
 impl Activity for Transfer {
     fn is_done(&self) -> bool {
         self.operation.is_done()
     }
 
-    #[inline(always)]
     fn conclude(&self) -> (Status, Result) {
-        let completion = self.operation.completion().expect("the transfer is done");
-        match self.room {
-            Some(room) => conclude(completion, room),
-            None => (Status::without_message(completion), Ok(())),
-        }
+        outcome(self.operation.completion().expect("the transfer is done"), self.room)
     }
 
     fn awaits(&self, pending: Pending) -> bool {

@@ -20,6 +20,9 @@ const WILDCARD_CANDIDATES: usize = 256;
 /// In a lane, a tag shares a word with the token above it. That leaves the top bit clear.
 const TAG_BITS: u32 = 31;
 
+/// A queued message of up to this length needs no allocation.
+const INLINE_BYTES: usize = 16;
+
 /// A message that no receive has taken yet.
 pub(super) struct Message {
     pub envelope: Envelope,
@@ -33,9 +36,17 @@ pub(super) struct Message {
 
 pub enum Body {
     /// The send is complete, and this is its data.
-    Copied(SmallVec<[u8; 16]>),
+    Copied(SmallVec<[u8; INLINE_BYTES]>),
     /// The send is pending, and its data lies in the sender's memory.
     Lent { address: u32, held: bool },
+}
+
+#[inline(always)]
+fn room_for(length: u32) -> SmallVec<[u8; INLINE_BYTES]> {
+    match length as usize {
+        length @ ..=INLINE_BYTES => SmallVec::from_buf_and_len([0; INLINE_BYTES], length),
+        length => SmallVec::from_vec(vec![0; length]),
+    }
 }
 
 /// A receive or a probe that no message has matched yet.
@@ -219,11 +230,15 @@ impl<H: Host> Job<H> {
         let held = eager && mode == SendMode::Standard && self.holding.load(Relaxed);
         let done = eager && !held;
         let body = if done {
-            self.copy_aside(from, envelope.length)
+            Body::Copied(room_for(envelope.length))
         } else {
             Body::Lent { address: from.address, held }
         };
-        self.keep(&mut mailbox, Message { envelope, token, body, note, was_held: false }, &taker);
+        let message = Message { envelope, token, body, note, was_held: false };
+        // Filled where it stays: moving bytes that were only just written stalls the processor.
+        if let Body::Copied(bytes) = &mut self.keep(&mut mailbox, message, &taker).body {
+            self.host.read(from, bytes);
+        }
         done
     }
 
@@ -238,12 +253,12 @@ impl<H: Host> Job<H> {
                     self.complete(envelope.destination, completion);
                 }
             }
-            taker => self.keep(&mut mailbox, message, &taker),
+            taker => _ = self.keep(&mut mailbox, message, &taker),
         }
     }
 
     fn copy_aside(&self, from: Place, length: u32) -> Body {
-        let mut bytes = SmallVec::from_elem(0, length as usize);
+        let mut bytes = room_for(length);
         self.host.read(from, &mut bytes);
         Body::Copied(bytes)
     }
@@ -267,15 +282,17 @@ impl<H: Host> Job<H> {
     }
 
     /// Stores a message that is not received yet.
-    fn keep(&self, mailbox: &mut Mailbox, message: Message, taker: &Taker) {
+    #[inline(always)]
+    fn keep<'a>(
+        &self,
+        mailbox: &'a mut Mailbox,
+        message: Message,
+        taker: &Taker,
+    ) -> &'a mut Message {
         mailbox.buffered_bytes += message.cost();
-        if let Taker::Claim(token) = *taker {
-            let envelope = message.envelope;
-            mailbox.claimed.insert(token, message);
-            self.complete_in(envelope.destination, mailbox, envelope.completion(token));
-        } else {
-            mailbox.unexpected.push(message);
-        }
+        let Taker::Claim(token) = *taker else { return mailbox.unexpected.push(message) };
+        self.complete_in(message.envelope.destination, mailbox, message.envelope.completion(token));
+        mailbox.claimed.entry(token).insert_entry(message).into_mut()
     }
 
     /// `transport.receive`.
@@ -330,6 +347,7 @@ impl<H: Host> Job<H> {
     }
 
     /// Moves a message into its receive. Returns the completion, unless the data is still to come.
+    #[inline(always)]
     fn deliver(&self, message: Message, receive: &Receive) -> Option<Completion> {
         let Message { envelope, token, body, note, was_held } = message;
         self.note_match(&envelope, &note, receive, was_held);

@@ -3,8 +3,9 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crossbeam_utils::CachePadded;
+use crossbeam_utils::{Backoff, CachePadded};
 use rustc_hash::FxHashMap;
+use spin::mutex::{SpinMutex, SpinMutexGuard};
 
 use super::chores::Chore;
 use super::huddles::{self, Huddles};
@@ -13,13 +14,13 @@ use super::messages::{Message, Posted};
 use super::queue::Queue;
 use crate::contract::Completion;
 use crate::scheduler::Patience;
-use crate::sync::{AtomicBool, Mutex, MutexGuard, Ordering::Relaxed};
-use crate::{Host, Job, Rank, Token, lock};
+use crate::sync::{AtomicBool, Ordering::Relaxed};
+use crate::{Host, Job, Rank, Token};
 
 const LANE_SLOTS: u64 = 64;
 
 pub struct Port {
-    mailbox: CachePadded<Mutex<Mailbox>>,
+    mailbox: CachePadded<SpinMutex<Mailbox>>,
     /// The mailbox has a completion or a chore. A lingering rank watches this, not the lock.
     bell: CachePadded<AtomicBool>,
     lane: Option<Lane>,
@@ -45,6 +46,25 @@ impl Port {
         let (mailbox, bell, patience) = Default::default();
         Self { mailbox, bell, patience, lane: with_lane.then(|| Lane::with_slots(LANE_SLOTS)) }
     }
+
+    /// Nobody holds the lock for long, so nobody sleeps on it, and a plain store releases it.
+    #[inline(always)]
+    fn lock(&self) -> SpinMutexGuard<'_, Mailbox> {
+        self.mailbox.try_lock().unwrap_or_else(|| self.wait_for_lock())
+    }
+
+    #[cold]
+    fn wait_for_lock(&self) -> SpinMutexGuard<'_, Mailbox> {
+        let backoff = Backoff::new();
+        loop {
+            backoff.snooze();
+            if !self.mailbox.is_locked()
+                && let Some(mailbox) = self.mailbox.try_lock()
+            {
+                return mailbox;
+            }
+        }
+    }
 }
 
 impl<H: Host> Job<H> {
@@ -55,15 +75,15 @@ impl<H: Host> Job<H> {
 
     /// Locks a mailbox, and leaves alone what has come through the lane.
     #[inline(always)]
-    pub(super) fn mailbox_as_it_is(&self, rank: Rank) -> MutexGuard<'_, Mailbox> {
-        lock(&self.port(rank).mailbox)
+    pub(super) fn mailbox_as_it_is(&self, rank: Rank) -> SpinMutexGuard<'_, Mailbox> {
+        self.port(rank).lock()
     }
 
     /// Locks a mailbox for its own rank, and takes in what has come through the lane.
     #[inline(always)]
-    pub(super) fn own_mailbox(&self, rank: Rank) -> MutexGuard<'_, Mailbox> {
+    pub(super) fn own_mailbox(&self, rank: Rank) -> SpinMutexGuard<'_, Mailbox> {
         let port = self.port(rank);
-        let mut mailbox = lock(&port.mailbox);
+        let mut mailbox = port.lock();
         if let Some(lane) = &port.lane
             && lane.ready()
         {
@@ -73,8 +93,8 @@ impl<H: Host> Job<H> {
     }
 
     /// Locks a mailbox for anyone, once all that was pushed before is in it.
-    #[inline]
-    pub(super) fn mailbox(&self, rank: Rank) -> MutexGuard<'_, Mailbox> {
+    #[inline(always)]
+    pub(super) fn mailbox(&self, rank: Rank) -> SpinMutexGuard<'_, Mailbox> {
         let mut mailbox = self.own_mailbox(rank);
         if let Some(lane) = &self.port(rank).lane {
             let claimed = lane.claimed();
@@ -141,7 +161,7 @@ impl<H: Host> Job<H> {
     /// Invites a rank to help with a chore, should it be lingering.
     pub(super) fn invite(&self, rank: Rank, chore: &Arc<Chore>) {
         let port = self.port(rank);
-        let mut mailbox = lock(&port.mailbox);
+        let mut mailbox = port.lock();
         mailbox.chore = Some(chore.clone());
         port.bell.store(true, Relaxed);
     }
@@ -218,7 +238,7 @@ impl<H: Host> Job<H> {
     /// Returns a completion or, if there is none, arranges for the next one to wake the rank.
     pub(crate) fn complete_or_sleep(&self, rank: Rank) -> Option<Completion> {
         let port = self.port(rank);
-        let mut mailbox = lock(&port.mailbox);
+        let mut mailbox = port.lock();
         if let Some(lane) = &port.lane {
             lane.set_attended(false);
             self.empty_lane(rank, lane, &mut mailbox);

@@ -77,9 +77,9 @@ impl<T> Default for Queue<T> {
 }
 
 impl<T: Filed> Queue<T> {
-    #[inline]
-    pub fn push(&mut self, entry: T) {
-        self.recent.push_back(entry);
+    #[inline(always)]
+    pub fn push(&mut self, entry: T) -> &mut T {
+        self.recent.push_back_mut(entry)
     }
 
     /// The oldest entry, unless it would take a search to find it.
