@@ -65,6 +65,26 @@ fn run_to_stall(
 }
 
 #[test]
+fn a_stolen_rank_goes_home_unless_it_is_soon_stolen_again() {
+    model(|| {
+        let workers = Workers::new(0..1, 2);
+        let turn = |worker, take: fn(&Workers, u32) -> Option<Rank>| {
+            assert_eq!(take(&workers, worker), Some(0));
+            workers.enqueue(0);
+        };
+        turn(1, Workers::steal);
+        (0..10).for_each(|_| turn(0, Workers::take_own));
+        turn(1, Workers::steal);
+        turn(0, Workers::take_own);
+        turn(1, Workers::steal);
+        turn(1, Workers::take_own);
+        // Its first worker keeps it at once.
+        turn(0, Workers::steal);
+        turn(0, Workers::take_own);
+    });
+}
+
+#[test]
 fn a_rank_woken_on_its_way_to_parking_runs_again_before_any_stall() {
     model(|| {
         let (sent, finished) = (AtomicBool::new(false), Arc::new(AtomicU32::new(0)));

@@ -61,8 +61,32 @@ impl Patience {
 
 struct Seat {
     state: AtomicU8,
-    /// The worker that ran the rank last.
+    /// The worker in whose queue the rank waits.
     home: AtomicU32,
+    /// Its first home, among its neighbours.
+    origin: u32,
+    /// For this many more turns, a thief keeps the rank.
+    restless: AtomicU8,
+}
+
+impl Seat {
+    /// A rank that is stolen once goes back, so that neighbours stay together. Twice within this
+    /// many turns means that its home has too much to do.
+    const RESTLESS_TURNS: u8 = 2;
+
+    fn begin_turn(&self, worker: u32) {
+        let restless = self.restless.load(Relaxed);
+        let restless = if worker == self.home.load(Relaxed) {
+            restless.saturating_sub(1)
+        } else if restless == 0 && worker != self.origin {
+            Self::RESTLESS_TURNS
+        } else {
+            self.home.store(worker, Relaxed);
+            0
+        };
+        self.restless.store(restless, Relaxed);
+        self.state.swap(0, AcqRel);
+    }
 }
 
 #[repr(align(128))]
@@ -101,7 +125,12 @@ impl Workers {
     pub fn new(ranks: Range<Rank>, workers: u32) -> Self {
         let count = ranks.len() as u64;
         let home = |rank: Rank| (u64::from(rank - ranks.start) * u64::from(workers) / count) as u32;
-        let seat = |rank| Seat { state: AtomicU8::new(0), home: AtomicU32::new(home(rank)) };
+        let seat = |rank| Seat {
+            state: AtomicU8::new(0),
+            home: AtomicU32::new(home(rank)),
+            origin: home(rank),
+            restless: AtomicU8::new(0),
+        };
         let queue = |worker| {
             let ranks: VecDeque<_> = ranks.clone().filter(|&rank| home(rank) == worker).collect();
             Queue {
@@ -181,9 +210,7 @@ impl Workers {
         if more {
             self.rouse_one();
         }
-        let seat = self.seat(rank);
-        seat.home.store(worker, Relaxed);
-        seat.state.swap(0, AcqRel);
+        self.seat(rank).begin_turn(worker);
         Some(rank)
     }
 
