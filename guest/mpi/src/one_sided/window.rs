@@ -3,7 +3,7 @@
 use transport::Update;
 
 use super::epoch::Epochs;
-use super::port::{self, Port};
+use super::port::Port;
 use super::regions::Regions;
 use super::transfer::InFlight;
 use crate::caching;
