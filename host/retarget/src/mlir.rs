@@ -58,7 +58,9 @@ pub fn margin(line: &str) -> &str {
 /// The line on which the operation that begins on line `start` ends, after its regions.
 pub fn last_line(lines: &[&str], start: usize) -> usize {
     let closes = |&line: &usize| {
-        margin(lines[line]) == margin(lines[start]) && !lines[line].ends_with(['{', ':'])
+        let rest = lines[line].strip_prefix(margin(lines[start]));
+        // Labels of blocks, and the openings of regions, have the operation's own margin.
+        rest.is_some_and(|rest| !rest.starts_with([' ', '^']) && !rest.ends_with('{'))
     };
     (start..lines.len()).find(closes).unwrap_or(start)
 }

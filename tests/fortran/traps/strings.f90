@@ -27,7 +27,8 @@ contains
     integer(c_int), value :: length
     character(kind=c_char), intent(in), optional :: mark
     print *, text(:length), present(mark)
-    if (present(mark)) print *, mark, len(mark)
+    if (.not. present(mark)) return
+    print *, mark, len(mark)
   end
 end
 
