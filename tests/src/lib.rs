@@ -50,9 +50,11 @@ pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
-/// Compiles a source file of the repository at `-O2`, then `flags`. The result is cached.
+/// Compiles a source file of the repository at `-O2`, then those of its `flags:` line, then `flags`.
+/// The result is cached.
 pub fn component(path: &str, flags: &[&str]) -> Vec<u8> {
-    let flags: Vec<_> = flags.iter().map(ToString::to_string).collect();
+    let own = find_header(path, "flags").unwrap_or_default();
+    let flags = Vec::from_iter(own.split_whitespace().chain(flags.iter().copied()).map(String::from));
     wasmpi_toolchain::build_program(&[repository(path)], &flags)
         .unwrap_or_else(|error| panic!("cannot compile {path}: {error:#}"))
 }
@@ -64,10 +66,14 @@ pub fn program(path: &str, flags: &[&str]) -> Program {
 
 /// The value of a `// name: value` line at the top of a test program.
 pub fn header(path: &str, name: &str) -> String {
+    find_header(path, name).unwrap_or_else(|| panic!("{path} has no `{name}:` line"))
+}
+
+fn find_header(path: &str, name: &str) -> Option<String> {
     let source =
         text(&fs::read(repository(path)).unwrap_or_else(|error| panic!("{path}: {error}")));
     let value = source.lines().take(3).find_map(|line| line.split_once(&format!(" {name}: ")));
-    value.unwrap_or_else(|| panic!("{path} has no `{name}:` line")).1.trim().to_owned()
+    Some(value?.1.trim().to_owned())
 }
 
 /// The rank count that a test program asks for.

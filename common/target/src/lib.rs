@@ -61,3 +61,6 @@ impl Target {
         }
     }
 }
+
+/// The name of the function that traps when a thread has used up its stack.
+pub const STACK_OVERFLOW: &str = "stack overflow";

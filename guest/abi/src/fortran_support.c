@@ -39,10 +39,13 @@ bool wasmpi_is_root(int root, int comm);
 // with 0, when it links a program that has any.
 __attribute__((weak)) int wasmpi_misdeclared_buffers[1];
 
-static bool holds_default_integers(int dummy) {
-    for (const volatile int *listed = wasmpi_misdeclared_buffers; *listed; listed++)
-        if (*listed == dummy) return dummy < 0;
-    return dummy >= 0;
+// Likewise, those that get INTEGER(8)s from one call, and from another default INTEGERs with a datatype
+// that the link does not know.
+__attribute__((weak)) int wasmpi_doubtful_buffers[1];
+
+static bool is_listed(const volatile int *list, int dummy) {
+    while (*list && *list != dummy) list++;
+    return *list;
 }
 
 // Ends the program if a datatype puts an MPI_AINT on a buffer's default INTEGERs, which lie from byte
@@ -53,12 +56,17 @@ void wasmpi_check_addresses(void *buffer, const int *datatypes, const int *count
     buffer = choice(buffer);
     if (buffer == MPI_IN_PLACE || (count && *count <= 0)) return;
     if (root && !wasmpi_is_root(*root, *comm)) return;
-    if (!holds_default_integers(dummy)) return;
+    bool is_doubtful = is_listed(wasmpi_doubtful_buffers, dummy);
+    bool holds_default_integers = is_listed(wasmpi_misdeclared_buffers, dummy) == (dummy < 0);
+    if (!is_doubtful && !holds_default_integers) return;
+    const char *fault = is_doubtful
+        ? "the datatype has an MPI_AINT, of 8 bytes, and this buffer is given default INTEGERs by some "
+          "calls and INTEGER(8)s by others. Give each kind a procedure of its own, or compile with -m32"
+        : "the datatype has an MPI_AINT, of 8 bytes, where the buffer has a default INTEGER. "
+          "Declare that INTEGER(KIND=MPI_ADDRESS_KIND), or compile with -m32";
     for (int i = 0; i < datatype_count; i++)
         if (wasmpi_misplaces_address(buffer, datatypes[i], start, end))
-            _FortranAReportFatalUserError(
-                "the datatype has an MPI_AINT, of 8 bytes, where the buffer has a default INTEGER. "
-                "Declare that INTEGER(KIND=MPI_ADDRESS_KIND), or compile with -m32", NULL, 0);
+            _FortranAReportFatalUserError(fault, NULL, 0);
 }
 
 static MPI_Status *status_of(void *status) {

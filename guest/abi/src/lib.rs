@@ -4,8 +4,9 @@
 #![allow(unsafe_code)]
 
 extern crate alloc;
-// Only compiled programs call it.
+// Only C calls them.
 extern crate wasmpi_sanitizer;
+extern crate wasmpi_threads;
 
 mod fortran_addresses;
 mod fortran_lengths;
@@ -16,6 +17,7 @@ wasmpi_bindings::declare_world!(RANK);
 wasmpi_bindings::declare_world!(REGISTRY_USER);
 wasmpi_bindings::declare_world!(CHECKED);
 wasmpi_bindings::declare_world!(BUDGET_USER);
+wasmpi_bindings::declare_world!(RUNTIME_USER);
 // The C library makes this world's imports and its export, but C cannot encode a world.
 #[cfg(target_arch = "wasm64")]
 wasmpi_bindings::declare_world!(LINUX_PROCESS);

@@ -35,3 +35,9 @@ pub extern "C" fn wasmpi_errhandler_use_fortran(errhandler: usize) -> i32 {
         .use_fortran()
         .map_or_else(|error| error.code(), |()| MPI_SUCCESS)
 }
+
+/// In a program that has this, `atomics` in host/toolchain/passes calls it after each atomic instruction.
+#[unsafe(no_mangle)]
+pub extern "C" fn wasmpi_turn() {
+    progress::offer_turn();
+}

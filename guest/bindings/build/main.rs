@@ -12,8 +12,8 @@ use wit_parser::Resolve;
 
 use types::Types;
 
-const INTERFACES: [&str; 7] =
-    ["job", "transport", "diagnostics", "registry", "budget", "sources", "races"];
+const INTERFACES: &[&str] =
+    &["job", "transport", "diagnostics", "registry", "budget", "sources", "races", "threads", "sharing"];
 
 /// The worlds that are not in `wit/`, with as much of WASI as they name.
 const WORLDS: &str = "
@@ -44,6 +44,7 @@ fn main() -> Result<()> {
     resolve.push_dir("../../wit/linux")?;
     let (limits, _) = resolve.push_dir("../../wit/limits")?;
     let (check, _) = resolve.push_dir("../../wit/check")?;
+    let (runtime, _) = resolve.push_dir("../../wit/runtime")?;
     let own = resolve.push_str("worlds.wit", WORLDS)?;
 
     let mut worlds = String::new();
@@ -52,6 +53,7 @@ fn main() -> Result<()> {
         (mpi, "registry-user"),
         (limits, "budget-user"),
         (check, "checked"),
+        (runtime, "runtime-user"),
         (own, "linux-process"),
         (own, "exiting"),
     ];
@@ -66,9 +68,9 @@ fn main() -> Result<()> {
     let types = Types::new(&resolve);
     let module = |name: &str| {
         let find = |package| resolve.packages[package].interfaces.get(name).copied();
-        let interface = [mpi, limits, check].into_iter().find_map(find).expect("it is in wit/");
+        let interface = [mpi, limits, check, runtime].into_iter().find_map(find).expect("it is in wit/");
         let items = types.definitions(interface) + &functions::imports(&types, interface);
         format!("pub mod {name} {{\nuse crate::abi::*;\n{items}}}\n")
     };
-    Ok(fs::write(folder.join("imports.rs"), INTERFACES.map(module).concat())?)
+    Ok(fs::write(folder.join("imports.rs"), String::from_iter(INTERFACES.iter().copied().map(module)))?)
 }

@@ -26,7 +26,7 @@ namespace {
 enum { END_OF_STACK = 5 };
 
 // The exception for which the stack is being unwound, while there is one.
-void *unwinding;
+thread_local void *unwinding;
 bool is_terminating;
 
 const char *current_message() {
@@ -66,6 +66,9 @@ extern "C" int __wrap__Unwind_RaiseException(void *exception) {
 }
 
 extern "C" void __wasmpi_run_program(void (*body)()) noexcept {
-  std::set_terminate(terminate);
+  // Every thread starts here, and the program may have a handler of its own by then.
+  static bool has_run;
+  if (!has_run) std::set_terminate(terminate);
+  has_run = true;
   body();
 }

@@ -1,6 +1,8 @@
 // What the sources of liblinux.a share.
 
+#pragma once
 #include <errno.h>
+#include <stdbool.h>
 #include <stddef.h>
 
 // A program may define any of the library's functions itself.
@@ -38,4 +40,22 @@ long __wasmpi_sigprocmask(int how, const unsigned long *set, unsigned long *prev
 long __wasmpi_sigpending(unsigned long *set);
 long __wasmpi_kill(int process, int number);
 
+void *__wasmpi_allocate(size_t alignment, size_t size);
 void *__wasmpi_allocate_zeros(size_t alignment, size_t size);
+// As Linux has it for machines without an MMU.
+#define MAP_UNINITIALIZED 0x4000000
+
+// What a thread waits for, as reports word it. An idle one waits for work, and is left out of them.
+enum need { OTHER, LOCK, CONDITION, JOIN, BARRIER, SEMAPHORE, IDLE };
+
+// guest/threads replaces these in a program that creates threads. Between two calls of them, no other
+// thread runs.
+
+// The running thread may lose its turn here, or must.
+void __wasmpi_turn(bool must_end);
+// Waits for a wake of the word. If there is a `culprit`, it holds that thread's number plus one.
+void __wasmpi_await(const int *word, enum need why, const int *culprit);
+void __wasmpi_wake(const int *word);
+int __wasmpi_thread_number(void);
+// While this is positive, no thread loses its turn unless it waits. Fortran's I/O statements count here.
+extern int __wasmpi_turn_holds;

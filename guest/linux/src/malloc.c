@@ -43,19 +43,19 @@ static void *refuse(size_t size) {
   return NULL;
 }
 
-static void *allocate(size_t alignment, size_t size) {
+void *__wasmpi_allocate(size_t alignment, size_t size) {
   void *block = (size | alignment) < TOO_LARGE ? wasmpi_heap_allocate(alignment, size) : NULL;
   return block ? block : refuse(size);
 }
 
 // Pages that were added for the block are zero already, and cost nothing while they stay untouched.
 void *__wasmpi_allocate_zeros(size_t alignment, size_t size) {
-  char *fresh = memory_end(), *block = allocate(alignment, size);
+  char *fresh = memory_end(), *block = __wasmpi_allocate(alignment, size);
   if (block && block < fresh) memset(block, 0, block + size < fresh ? size : fresh - block);
   return block;
 }
 
-void *__libc_malloc(size_t size) { return allocate(ALIGNMENT, size); }
+void *__libc_malloc(size_t size) { return __wasmpi_allocate(ALIGNMENT, size); }
 void __libc_free(void *block) { wasmpi_heap_free(block); }
 
 void *__libc_calloc(size_t count, size_t size) {
@@ -82,7 +82,7 @@ ALIAS(free);
 WEAK void *memalign(size_t alignment, size_t size) {
   size_t power = ALIGNMENT;
   while (power < alignment && power < TOO_LARGE) power *= 2;
-  return allocate(power, size);
+  return __wasmpi_allocate(power, size);
 }
 
 WEAK void *aligned_alloc(size_t alignment, size_t size) { return memalign(alignment, size); }

@@ -25,7 +25,8 @@ long __wasmpi_map(size_t length, int protection, int flags, int descriptor, long
   // Writes would reach neither the file nor the other ranks.
   if (flags & MAP_FIXED || is_file && flags & MAP_SHARED && protection & PROT_WRITE) return -ENOSYS;
   length = whole_pages(length);
-  char *start = __wasmpi_allocate_zeros(PAGE, length + sizeof *mappings);
+  size_t size = length + sizeof *mappings;
+  char *start = flags & MAP_UNINITIALIZED ? __wasmpi_allocate(PAGE, size) : __wasmpi_allocate_zeros(PAGE, size);
   if (!start) return -ENOMEM;
   for (long done = 0, step = is_file; step > 0 && done < length; done += step) {
     step = __wasmpi_kernel(SYS_pread64, descriptor, (long)start + done, length - done, offset + done, 0, 0);

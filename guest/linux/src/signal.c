@@ -17,7 +17,7 @@ static struct action {
   unsigned long flags, mask, unused;
 } actions[SIGNALS + 1];
 
-static unsigned long blocked, pending;
+static _Thread_local unsigned long blocked, pending;
 
 static int is_signal(int number) { return number >= 1 && number <= SIGNALS; }
 static unsigned long only(int number) { return 1ul << (number - 1); }

@@ -19,13 +19,12 @@ int __main_argc_argv(int count, char **arguments, char **environment);
 
 _Thread_local uintptr_t __wasmpi_thread_pointer;
 
-// A positive result tells musl that it cannot start threads.
+// A positive result tells musl that it cannot start threads. guest/threads replaces this and the next.
 int __set_thread_area(void *thread) {
   __wasmpi_thread_pointer = (uintptr_t)thread;
   return 1;
 }
 
-// Only a thread's end calls it.
 _Noreturn void __unmapself(void *stack, size_t size) { __builtin_trap(); }
 
 // Returns the vector's strings, then a null, then room for `spare` more words.

@@ -64,8 +64,7 @@ long __wasmpi_syscall(long number, long a, long b, long c, long d, long e, long 
     if ((b & FUTEX_OPERATION) != 0) return -ENOSYS;
     if (*(int *)a != (int)c) return -EAGAIN;
     if (d) return __wasmpi_kernel(SYS_nanosleep, d, 0, 0, 0, 0, 0) ?: -ETIMEDOUT;
-    fputs("wasmpi: the rank waits for another thread, and has none\n", stderr);
-    __builtin_trap();
+    return __wasmpi_await((int *)a, OTHER, NULL), 0;
 
   case SYS_prlimit64:
     if (b == RLIMIT_STACK) return limit_stack((void *)c, (void *)d);

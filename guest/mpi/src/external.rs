@@ -77,6 +77,8 @@ pub fn grequest_complete(request: RequestHandle) -> Result {
         error!(MPI_ERR_REQUEST, "request is not a generalized request").on_any(target.as_ref())
     })?;
     ensure!(!work.done.replace(true), MPI_ERR_REQUEST, "the request is already complete");
+    // Another thread may be waiting for it.
+    task::notify();
     if work.abandoned.get() {
         REQUESTS.remove(request)?;
         work.release()?;

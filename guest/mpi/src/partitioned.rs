@@ -77,6 +77,8 @@ impl SendRound {
         if self.missing.get() == 0 {
             let sending = self.plan.outgoing.begin_watched()?;
             self.sending.get_or_init(|| sending);
+            // Another thread may be waiting for the request.
+            task::notify();
         }
         Ok(())
     }

@@ -83,12 +83,24 @@ fn deliver(list: List) {
 
 fn wait(call: Suspended) {
     loop {
-        // With no other rank and no alarm, nothing can wake this one later.
-        let Next::Run(_) = JOB.try_next(Some(RANK)) else { conclude() };
+        await_turn();
         let ended = call.resume(&JOB);
         show(&JOB.take_notices());
         if ended {
             return;
+        }
+    }
+}
+
+/// Returns when the rank, which has been suspended, is picked again.
+pub fn await_turn() {
+    let mut suspended = Some(RANK);
+    loop {
+        match JOB.try_next(suspended.take()) {
+            Next::Run(_) => return,
+            #[cfg(target_arch = "wasm64")]
+            Next::Idle { until } => crate::kernel::sleep_until(until.unwrap_or(u64::MAX)),
+            _ => conclude(),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod diagnostics;
 pub mod races;
+pub mod threads;
 
 use serde::{Deserialize, Serialize};
 

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::contract::Envelope;
 use crate::contract::diagnostics::{Call, Finding};
+use crate::contract::threads::Description;
 use crate::events::Note;
 use crate::{Context, Rank, Token};
 
@@ -16,7 +17,7 @@ pub type Stack = Vec<u32>;
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Testimony {
     Cause(Cause),
-    Explanation { rank: Rank, call: Call, awaited: Vec<Token>, stack: Stack },
+    Explanation { rank: Rank, call: Call, awaited: Vec<Token>, stack: Stack, thread: Option<Description> },
     Failure { rank: Rank, finding: Finding, exit_code: Option<i32>, stack: Stack },
 }
 

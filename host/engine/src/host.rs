@@ -24,6 +24,15 @@ pub trait Host {
     /// Nanoseconds since the job began. It is not called under a seed.
     fn clock(&self) -> u64;
 
+    /// Gives `length` bytes at a place the pages that the first `members` callers with this node, key
+    /// and length all get. Returns false if it cannot. No other rank is running.
+    fn share(&self, _key: (u32, u64), _members: u32, _at: Place, _length: u32) -> bool {
+        false
+    }
+
+    /// Gives a rank pages of its own again, if it has shared some at this place.
+    fn unshare(&self, _at: Place) {}
+
     /// The job has notices to take, has begun to end, or is over. Any thread may call this.
     fn attend(&self) {}
 

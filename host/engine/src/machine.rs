@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::Rank;
+use crate::{Options, Rank};
 
 /// Where in its memory a counted program has its count of operations, in 8 bytes, during each call
 /// to the host. That is the far end of its stack.
@@ -42,15 +42,20 @@ pub struct Interconnect {
 
 impl Machine {
     /// How many consecutive ranks of a job each node holds.
-    pub(crate) fn ranks_per_node(&self, ranks: u32) -> u32 {
-        let crowded = self.nodes.map_or(0, |nodes| ranks.div_ceil(nodes.max(1)));
-        self.cores_per_node.max(crowded).max(1)
+    pub(crate) fn ranks_per_node(&self, job: &Options) -> u32 {
+        let crowded = self.nodes.map_or(0, |nodes| job.size().div_ceil(nodes.max(1)));
+        job.ranks_per_node.unwrap_or(self.cores_per_node).max(crowded).max(1)
+    }
+
+    /// On how many cores a rank's threads can run at once.
+    pub(crate) fn cores_per_rank(&self, job: &Options) -> u32 {
+        (self.cores_per_node / self.ranks_per_node(job).min(job.size().max(1))).max(1)
     }
 
     /// Ranks that outnumber their node's cores share them, whether they compute or wait.
-    pub(crate) fn nanoseconds_per_operation(&self, ranks: u32) -> f64 {
-        let sharing = f64::from(self.ranks_per_node(ranks)) / f64::from(self.cores_per_node.max(1));
-        1e9 / self.operations_per_second * sharing
+    pub(crate) fn nanoseconds_per_operation(&self, job: &Options) -> f64 {
+        let sharing = f64::from(self.ranks_per_node(job)) / f64::from(self.cores_per_node.max(1));
+        1e9 / self.operations_per_second * sharing.max(1.0)
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Options {
     /// Runs the job in this machine's time, in one process. The programs must count their operations.
     /// It implies a seed, which then decides only what the ranks draw at random.
     pub machine: Option<Machine>,
+    /// How many consecutive ranks make a node, and can share memory. More than 1 implies one worker.
+    pub ranks_per_node: Option<u32>,
     /// On a machine: find the critical path, as a trace does too.
     pub critical_path: bool,
     /// Look for faults that a run would otherwise survive.

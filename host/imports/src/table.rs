@@ -1,6 +1,7 @@
 //! Each function, with the method that serves it, and the types that they pass.
 
 use wasmpi_engine::contract::races::{Action, Effect, Epoch, Extent, Local, Remote, Step};
+use wasmpi_engine::contract::threads::{Description, Need, Thread};
 use wasmpi_engine::contract::{
     Access, Collecting, Completion, Exchange, Fault, Meeting, Outcome, Pattern, Pause, Piece,
     Placement, Reduction, SendMode, Sending, Span, Update, Wakeup,
@@ -143,6 +144,19 @@ impl<H: Host + 'static> Import<H> {
                 synchronize(window: Context, step: Step, target: Option<Rank>, assertion: u32)
                     -> () = job.synchronize(rank, window, step, target, assertion);
             }
+            "wasmpi:runtime/threads@1.0.0" {
+                switch(thread: Thread) -> () = job.switch_thread(rank, thread);
+                set_deadline(instant: u64) -> () = job.set_deadline(rank, instant);
+                cores() -> u32 = job.cores();
+                set_clock(instant: u64) -> () = job.set_clock(rank, instant);
+                describe(description: Description) -> () = job.describe(rank, description);
+            }
+            "wasmpi:runtime/sharing@1.0.0" {
+                ranks_per_node() -> u32 = job.ranks_per_node();
+                share(key: u64, members: u32, pages: Span)
+                    -> bool = job.share(rank, key, members, pages)?;
+                unshare(address: u32) -> () = job.unshare(rank, address);
+            }
         },
     ];
 }
@@ -186,6 +200,7 @@ records! {
         epoch: Epoch, element_size: u32, is_real: bool
     }
     [Lift] Local { address: u32, length: u32, action: Action, site: Site }
+    [Lift] Description { thread: Thread, is_first: bool, need: Need, holder: Option<Thread> }
     [Lift] Object { kind: Kind, id: u32 }
     [Lift Store] Definition { kind: Kind, on_copy: CopyRule, on_delete: Option<u64>, extra_state: u64 }
     [Store] Attribute { keyval: Keyval, value: Value, definition: Definition }
@@ -200,6 +215,7 @@ variants! {
     [Lift] Update { Keep, Replace, Reduce(reduction: Reduction), ReplaceIfEqual(address: u32) }
     [Lift] Severity { Warning, Error }
     [Lift] Effect { Read, Write, Fetch, Accumulate, Exchange }
+    [Lift] Need { Nothing, Mpi, Lock, Condition, Join, Barrier, Semaphore, Time, Other }
     [Lift] Epoch { Fence, Start, Lock }
     [Lift] Action { Load, Store, Poll, Signal }
     [Lift] Step {

@@ -1,5 +1,7 @@
 //! How ranks fit into this process's address space, and what to say when they do not.
 
+use std::sync::LazyLock;
+
 use rustix::process::{Resource, getrlimit};
 
 use crate::program::{HOST_STACK, NATIVE_STACK};
@@ -64,9 +66,22 @@ pub(crate) fn too_little(ranks: u32, share: u64) -> String {
     )
 }
 
+fn mappings_needed(ranks: u32) -> u64 {
+    u64::from(ranks) * MAPPINGS_PER_RANK + MAPPINGS_OF_HOST
+}
+
+/// How many mappings Linux allows a process.
+static MAPPINGS_ALLOWED: LazyLock<u64> =
+    LazyLock::new(|| first_number("/proc/sys/vm/max_map_count").unwrap_or(u32::MAX.into()));
+
+/// How many are left beside those of so many ranks.
+pub(crate) fn spare_mappings(ranks: u32) -> usize {
+    MAPPINGS_ALLOWED.saturating_sub(mappings_needed(ranks)) as usize
+}
+
 /// Says so if Linux allows this process too few mappings for `ranks`.
 pub(crate) fn too_few_mappings(ranks: u32) -> Option<String> {
-    let needed = u64::from(ranks) * MAPPINGS_PER_RANK + MAPPINGS_OF_HOST;
-    let allowed = first_number("/proc/sys/vm/max_map_count").filter(|&most| most < needed)?;
+    let needed = mappings_needed(ranks);
+    let allowed = Some(*MAPPINGS_ALLOWED).filter(|&most| most < needed)?;
     Some(format!("{ranks} ranks need {needed} mappings, and vm.max_map_count is {allowed}"))
 }

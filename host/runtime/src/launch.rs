@@ -55,6 +55,8 @@ pub struct Launch {
     /// Runs the job in this machine's time, on one thread, and records [`Finished::timing`]. It
     /// implies a seed, which then decides only what the ranks draw at random.
     pub machine: Option<Machine>,
+    /// How many consecutive ranks make a node, and can share memory. More than 1 implies one thread.
+    pub ranks_per_node: Option<u32>,
     /// On a machine: find the critical path.
     pub critical_path: bool,
     /// Look for faults that a run would otherwise survive.
@@ -110,6 +112,7 @@ impl Launch {
             threads: None,
             seed: None,
             machine: None,
+            ranks_per_node: None,
             critical_path: false,
             check: false,
             buffer_sends: false,
@@ -176,6 +179,7 @@ impl Launch {
             applications: self.applications.iter().map(application).collect(),
             seed: self.seed,
             machine: self.machine.clone(),
+            ranks_per_node: self.ranks_per_node,
             critical_path: self.critical_path,
             memory: self.memory,
             check: self.check,
@@ -191,6 +195,7 @@ impl Launch {
             let needs_one_process = [
                 ("--seed", self.seed.is_some()),
                 ("--machine", self.machine.is_some()),
+                ("--ranks-per-node", self.ranks_per_node > Some(1)),
                 ("--check", self.check),
                 ("--trace", self.trace),
                 ("--stats", self.stats),

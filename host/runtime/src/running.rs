@@ -59,6 +59,15 @@ impl wasmpi_engine::Host for Native {
         self.began.elapsed().as_nanos() as u64
     }
 
+    fn share(&self, (node, key): (u32, u64), members: u32, at: Place, length: u32) -> bool {
+        let spare = address_space::spare_mappings(self.memories.count());
+        self.memories.share((node, key, length), members, at, spare)
+    }
+
+    fn unshare(&self, at: Place) {
+        self.memories.unshare(at);
+    }
+
     fn attend(&self) {
         // If the channel is full, the watcher is about to look anyway.
         self.attention.try_send(()).ok();

@@ -10,6 +10,7 @@ program datatypes
   type(record) :: item
   integer :: places(4), datatype, made, ierror, which, one(1)
   integer(MPI_ADDRESS_KIND) :: at(1)
+  integer(8) :: wide(1)
   call MPI_Init(ierror)
   which = command_argument_count()
   datatype = MPI_AINT
@@ -19,6 +20,8 @@ program datatypes
   if (which == 1) call MPI_Bcast(places(3), 1, made, 0, MPI_COMM_WORLD, ierror) !1
   if (which == 2) call broadcast(places, made)
   if (which == 7) call broadcast_any(places, datatype)
+  if (which == 8) call broadcast_both(places, datatype)
+  if (which > 8) call broadcast_both(wide, MPI_INTEGER8)
   at = 8
   call MPI_Type_create_struct(1, [1], at, [MPI_AINT], made, ierror)
   call MPI_Type_commit(made, ierror)
@@ -43,4 +46,10 @@ subroutine broadcast_any(buffer, datatype)
   real :: buffer(*)
   integer :: datatype
   call MPI_Bcast(buffer, 1, datatype, 0, MPI_COMM_WORLD, ierror) !7
+end
+
+subroutine broadcast_both(buffer, datatype)
+  use mpi
+  integer :: buffer(*), datatype
+  call MPI_Bcast(buffer, 1, datatype, 0, MPI_COMM_WORLD, ierror) !8
 end

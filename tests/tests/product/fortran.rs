@@ -175,7 +175,7 @@ fn a_datatype_that_puts_an_address_on_a_default_integer_ends_the_program() {
     let (folder, files) = (tempdir().unwrap(), sources(&["tests/fortran/kinds/datatypes.f90"]));
     build(folder.path(), &["-O2", "-w", &files[0]]);
     build(folder.path(), &["-m32", "-w", &files[0], "-o", "narrow"]);
-    for case in 0..8 {
+    for case in 0..=8 {
         let run =
             |program| run(folder.path(), &[&["-n", "2", program], &vec!["x"; case][..]].concat());
         let (found, place) = (run("a.out"), marked_place(&files[0], case));

@@ -12,5 +12,6 @@ mod machine;
 mod playground;
 mod runtime;
 mod table;
+mod threads;
 mod toolchain;
 mod widths;

@@ -6,7 +6,7 @@
 mod address;
 mod array;
 mod descriptor;
-mod platform;
+pub mod platform;
 pub mod system;
 mod type_info;
 

@@ -11,6 +11,13 @@ mod target {
 
     unsafe extern "C" {
         safe fn clock_gettime(clock: i32, seconds_and_nanoseconds: &mut [u64; 2]) -> i32;
+        static mut __wasmpi_turn_holds: i32;
+    }
+
+    /// While the sum of these is positive, no thread loses its turn unless it waits.
+    pub fn hold_turn(change: i32) {
+        // SAFETY: threads take turns, and none ends within this statement.
+        unsafe { __wasmpi_turn_holds += change };
     }
 
     pub fn nanoseconds(clock: i32) -> u64 {
@@ -37,6 +44,9 @@ mod target {
     unsafe extern "C" {
         safe fn __wasi_clock_time_get(clock: i32, precision: u64, time: &mut u64) -> u16;
     }
+
+    /// There are no threads.
+    pub fn hold_turn(_: i32) {}
 
     pub fn nanoseconds(clock: i32) -> u64 {
         let mut time = 0;

@@ -40,6 +40,8 @@ pub struct Statement {
 
 impl Statement {
     pub fn begin(task: Result<Task>, file: Address, line: i32) -> Box<Self> {
+        // Another thread's statement would be taken for recursive I/O.
+        crate::abi::platform::hold_turn(1);
         let (task, condition) = task.map_or_else(|it| (Task::Nothing, Some(it)), |it| (it, None));
         Box::new(Self {
             task,
@@ -332,5 +334,6 @@ extern "C" fn _FortranAioGetIoMsg(statement: &mut Statement, message: Address, l
 #[unsafe(no_mangle)]
 extern "C" fn _FortranAioEndIoStatement(mut statement: Box<Statement>) -> i32 {
     statement.complete();
+    crate::abi::platform::hold_turn(-1);
     statement.condition.map_or(0, |condition| condition.code)
 }

@@ -99,7 +99,7 @@ pub fn comm_split(comm: CommHandle, color: i32, key: i32, newcomm: Out<CommHandl
     deliver(split(&comm, color, key)?, newcomm)
 }
 
-/// Ranks share no memory and are bound to no hardware.
+/// Ranks are bound to no hardware.
 pub fn comm_split_type(
     comm: CommHandle,
     split_type: i32,
@@ -108,11 +108,11 @@ pub fn comm_split_type(
     newcomm: Out<CommHandle>,
 ) -> Result {
     let (comm, hints) = (comm.get()?, info.get()?);
-    let alone = host::placement().rank as i32;
+    let node = host::node_of(host::placement().rank) as i32;
     let by_memory = hints.get("mpi_hw_resource_type") == Some(b"mpi_shared_memory");
     let colour = match split_type {
-        MPI_COMM_TYPE_SHARED => alone,
-        MPI_COMM_TYPE_HW_GUIDED | MPI_COMM_TYPE_RESOURCE_GUIDED if by_memory => alone,
+        MPI_COMM_TYPE_SHARED => node,
+        MPI_COMM_TYPE_HW_GUIDED | MPI_COMM_TYPE_RESOURCE_GUIDED if by_memory => node,
         MPI_COMM_TYPE_RESOURCE_GUIDED => {
             let set = hints
                 .get("mpi_pset_name")

@@ -2,7 +2,7 @@
 
 use core::cell::OnceCell;
 
-pub use wasmpi_bindings::{budget, diagnostics, job, races, sources, transport};
+pub use wasmpi_bindings::{budget, diagnostics, job, races, sharing, sources, transport};
 
 use super::global::Global;
 
@@ -38,4 +38,17 @@ pub fn clock_resolution() -> u64 {
     #[cfg(target_arch = "wasm64")]
     clock_getres(MONOTONIC, &mut step);
     step[0] * 1_000_000_000 + step[1]
+}
+
+/// Has the program linked with `wasmpi_turn` of guest/abi, since it may spin on memory that it shares.
+pub fn keep_turns() {
+    unsafe extern "C" {
+        safe fn wasmpi_turn();
+    }
+    core::hint::black_box(wasmpi_turn as extern "C" fn());
+}
+
+/// Ranks of the job for which this is the same can share memory.
+pub fn node_of(rank: u32) -> u32 {
+    rank / sharing::ranks_per_node()
 }

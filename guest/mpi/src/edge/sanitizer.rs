@@ -25,6 +25,8 @@ pub trait Sanitizer {
     /// An MPI call begins.
     fn enter(&self);
     fn leave(&self);
+    /// Another thread is to run. `from` is `None` if it has ended.
+    fn switch_thread(&self, from: Option<u32>, to: u32);
     /// Ends the job if the program's argument `name` has no room for `length` bytes.
     fn check_room(&self, name: &str, address: usize, length: u64);
     /// The same for instances of a `Datatype`. Under `--check` their types must agree, too.

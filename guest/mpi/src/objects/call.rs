@@ -83,6 +83,7 @@ fn begin(frame: &Frame) {
         let message = format!("{} was called {when}", frame.procedure.name);
         Finding::new("not-initialized", message).help(help).fail(None);
     }
+    progress::threads::get().inspect(|threads| threads.enter());
     progress::give_way();
 }
 
@@ -94,6 +95,7 @@ fn end(frame: &Frame, owner: Owner, result: Result) -> i32 {
         Err(error) => raise(error, owner(frame.arguments)),
     };
     findings::leave_call();
+    progress::threads::get().inspect(|threads| threads.leave());
     sanitizer::get().inspect(|sanitizer| sanitizer.leave());
     code
 }

@@ -53,6 +53,9 @@ impl Comm {
     #[inline(always)]
     fn next_collective(&self, root: i32) -> Meeting {
         progress::take_turn();
+        if findings::checking() {
+            progress::threads::get().inspect(|threads| threads.begin_collective(self.context));
+        }
         let procedure = frame::procedure();
         Meeting {
             context: self.context,

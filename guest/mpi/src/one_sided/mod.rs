@@ -15,6 +15,7 @@ mod access;
 mod epoch;
 pub(crate) mod host_window;
 mod regions;
+mod segment;
 mod synchronization;
 mod transfer;
 mod watch;

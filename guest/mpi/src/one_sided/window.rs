@@ -1,10 +1,13 @@
 //! Making, describing and freeing windows.
 
+use core::any::Any;
+
 use transport::Update;
 
 use super::epoch::Epochs;
 use super::host_window::HostWindow;
 use super::regions::Regions;
+use super::segment::{Segment, Share};
 use super::transfer::InFlight;
 use super::watch::Watch;
 use crate::edge::host::races::Step;
@@ -53,6 +56,8 @@ struct Part {
     unit: Cell<i32>,
     /// The memory, if MPI allocated it.
     allocation: Allocation,
+    /// The same, if other ranks have it too. Its type would link it into every program with a window.
+    segment: Option<Box<dyn Any>>,
 }
 
 static WINDOWS: Table<WinHandle, Rc<Window>> = Table::new();
@@ -87,6 +92,7 @@ impl Part {
             size: Cell::new(size as isize),
             unit: Cell::new(unit as i32),
             allocation: Allocation::default(),
+            segment: None,
         })
     }
 
@@ -217,12 +223,16 @@ pub fn win_allocate_shared(
     baseptr: Out<usize>,
     win: Out<WinHandle>,
 ) -> Result {
-    let members = comm.get()?.size();
-    if members > 1 {
-        return Err(error!(MPI_ERR_RMA_SHARED, "comm has {members} ranks, which share no memory")
-            .help("split it with MPI_Comm_split_type and MPI_COMM_TYPE_SHARED first"));
+    let members = comm.get()?;
+    members.check_intra()?;
+    let own_size = if members.size() == 1 { size } else { 0 };
+    let mut part = Part::allocate(MPI_WIN_FLAVOR_SHARED, own_size, disp_unit, info)?;
+    if members.size() > 1 {
+        let (length, alignment) = (non_negative(size, MPI_ERR_SIZE)?, info.get()?.alignment());
+        let segment = Segment::create(&members, length, disp_unit as u32, alignment)?;
+        (part.base, part.size) = (segment.shares[members.rank as usize].base, Cell::new(size as isize));
+        part.segment = Some(Box::new(segment));
     }
-    let part = Part::allocate(MPI_WIN_FLAVOR_SHARED, size, disp_unit, info)?;
     create_allocated(comm, part, info, baseptr, win)
 }
 
@@ -248,10 +258,16 @@ pub fn win_shared_query(
 ) -> Result {
     let window = win.get()?;
     ensure!(!window.is_dynamic(), MPI_ERR_RMA_FLAVOR, "a dynamic window has no memory to query");
-    let own = window.member(rank)?.is_none_or(|rank| rank == window.comm.rank);
-    size.set(if own { window.part.size.get() as i64 } else { 0 });
-    baseptr.set(if own { window.part.base } else { 0 });
-    disp_unit.set(if own { window.part.unit.get().into() } else { 1 });
+    let (part, member) = (&window.part, window.member(rank)?);
+    let share = match (part.segment.as_ref().and_then(|it| it.downcast_ref()), member) {
+        (Some(Segment { shares, .. }), Some(member)) => shares[member as usize],
+        (Some(Segment { shares, .. }), None) => *shares.iter().find(|it| it.size > 0).unwrap_or(&shares[0]),
+        (None, Some(other)) if other != window.comm.rank => Share { base: 0, size: 0, unit: 1 },
+        (None, _) => Share { base: part.base, size: part.size.get() as u64, unit: part.unit.get() as u32 },
+    };
+    size.set(share.size as i64);
+    baseptr.set(share.base);
+    disp_unit.set(share.unit.into());
     Ok(())
 }
 

@@ -10,7 +10,20 @@ use crate::objects::errhandler::Errhandler;
 use crate::objects::{attributes, comm};
 use crate::prelude::*;
 
+/// The levels of thread support, lowest first.
+pub const THREAD_LEVELS: [(i32, &str); 4] = [
+    (MPI_THREAD_SINGLE, "MPI_THREAD_SINGLE"),
+    (MPI_THREAD_FUNNELED, "MPI_THREAD_FUNNELED"),
+    (MPI_THREAD_SERIALIZED, "MPI_THREAD_SERIALIZED"),
+    (MPI_THREAD_MULTIPLE, "MPI_THREAD_MULTIPLE"),
+];
+
+/// The world's. Every level works, so each is granted as it is asked for.
 static THREAD_LEVEL: Global<Cell<i32>> = Global(Cell::new(MPI_THREAD_SINGLE));
+/// The highest that the world or any session was granted.
+pub static HIGHEST_THREAD_LEVEL: Global<Cell<i32>> = Global(Cell::new(MPI_THREAD_SINGLE));
+/// The thread that initialized MPI.
+pub static MAIN_THREAD: Global<Cell<u32>> = Global(Cell::new(0));
 /// The open sessions, and the world while it is alive.
 static USERS: Global<Cell<u32>> = Global(Cell::new(0));
 
@@ -36,6 +49,7 @@ fn end_use() {
 pub fn init(_argc: usize, _argv: usize) -> Result {
     ensure!(WORLD.get() == World::Unborn, MPI_ERR_OTHER, "MPI can be initialized only once");
     WORLD.set(World::Alive);
+    MAIN_THREAD.set(progress::threads::current());
     comm::create_predefined();
     begin_use();
     Ok(())
@@ -43,11 +57,9 @@ pub fn init(_argc: usize, _argv: usize) -> Result {
 
 pub fn init_thread(argc: usize, argv: usize, required: i32, provided: Out<i32>) -> Result {
     init(argc, argv)?;
-    THREAD_LEVEL.set(if required > MPI_THREAD_SINGLE {
-        MPI_THREAD_FUNNELED
-    } else {
-        MPI_THREAD_SINGLE
-    });
+    let enough = THREAD_LEVELS.iter().find(|level| level.0 >= required);
+    THREAD_LEVEL.set(enough.map_or(MPI_THREAD_MULTIPLE, |level| level.0));
+    HIGHEST_THREAD_LEVEL.update(|level| level.max(THREAD_LEVEL.get()));
     query_thread(provided)
 }
 
@@ -77,9 +89,8 @@ pub fn query_thread(provided: Out<i32>) -> Result {
     Ok(())
 }
 
-/// A rank has one thread.
 pub fn is_thread_main(flag: Out<bool>) -> Result {
-    flag.set(true);
+    flag.set(progress::threads::current() == MAIN_THREAD.get());
     Ok(())
 }
 

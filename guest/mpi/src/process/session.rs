@@ -1,5 +1,6 @@
 //! Sessions and their process sets.
 
+use super::{HIGHEST_THREAD_LEVEL, MAIN_THREAD, THREAD_LEVELS};
 use crate::handle::Kind;
 use crate::info::{Info, MEMORY_KINDS};
 use crate::objects::session::{PROCESS_SETS, SESSIONS, Session, process_set};
@@ -12,13 +13,16 @@ pub fn session_init(
     session: Out<SessionHandle>,
 ) -> Result {
     let target = Target::with_handler(SessionHandle::NULL, errhandler.get_for(Kind::Session)?);
-    let thread_level = match info.get()?.get("thread_level") {
-        Some(b"MPI_THREAD_SINGLE") => "MPI_THREAD_SINGLE",
-        None | Some(b"MPI_THREAD_FUNNELED" | b"MPI_THREAD_SERIALIZED" | b"MPI_THREAD_MULTIPLE") => {
-            "MPI_THREAD_FUNNELED"
-        }
-        Some(other) => return Err(error!(MPI_ERR_ARG, "{} is not a thread level", quoted(other))),
+    let info = info.get()?;
+    let asked = info.get("thread_level").unwrap_or(b"MPI_THREAD_MULTIPLE");
+    let Some(&(level, thread_level)) = THREAD_LEVELS.iter().find(|it| it.1.as_bytes() == asked)
+    else {
+        return Err(error!(MPI_ERR_ARG, "{} is not a thread level", quoted(asked)));
     };
+    HIGHEST_THREAD_LEVEL.update(|highest| highest.max(level));
+    if call::WORLD.get() == call::World::Unborn {
+        MAIN_THREAD.set(progress::threads::current());
+    }
     let handle = SESSIONS.insert(Rc::new(Session { target: target.clone(), thread_level }))?;
     target.handle.set(handle.0);
     session.set(handle);

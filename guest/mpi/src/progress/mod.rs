@@ -5,6 +5,7 @@ mod link;
 mod operation;
 mod pace;
 pub mod task;
+pub mod threads;
 mod tokens;
 mod wait;
 

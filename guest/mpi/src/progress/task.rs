@@ -70,7 +70,7 @@ pub fn any_alive() -> bool {
 
 /// Changes whenever something has happened that a waiter should look at.
 #[inline(always)]
-pub(super) fn wakes() -> u32 {
+pub fn wakes() -> u32 {
     WAKES.get()
 }
 
@@ -110,7 +110,7 @@ pub(super) fn run_ready() {
 /// Runs the program's own code, as if no task were running. If it never returns, the task that
 /// called it is as good as ended.
 #[inline(always)]
-fn suspended<T>(body: impl FnOnce() -> T) -> T {
+pub fn suspended<T>(body: impl FnOnce() -> T) -> T {
     let (current, running) = (CURRENT.replace(OUTSIDE), RUNNING.replace(false));
     ALIVE.update(|alive| alive - u32::from(running));
     let result = body();

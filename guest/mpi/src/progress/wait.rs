@@ -8,7 +8,7 @@ use core::task::Poll;
 use wasmpi_bindings::transport::{Pause, Wakeup};
 
 use super::task::{self, FOREGROUND, Pending, poll_as};
-use super::tokens;
+use super::{threads, tokens};
 use crate::edge::global::Global;
 use crate::edge::host::{self, transport};
 use crate::report::findings;
@@ -41,15 +41,48 @@ pub fn give_way() {
     }
 }
 
-/// Gives up the thread once, and takes in what that brings.
+/// Follows each atomic instruction of a program that can share memory, which may be spinning on it.
+pub fn offer_turn() {
+    match threads::get() {
+        Some(threads) => threads.offer_turn(),
+        None if count_call() => give_way(),
+        None => {}
+    }
+}
+
+/// Lets other threads and ranks run once, and takes in what that brings.
 #[inline(never)]
 pub(super) fn pause(reason: Pause, awaited: Awaited) {
     CALLS.set(0);
+    match threads::get() {
+        Some(threads) => threads.pause(reason, &|| explain(awaited)),
+        None => pause_rank(reason, awaited),
+    }
+}
+
+/// The same, with no other thread running meanwhile.
+#[inline(never)]
+fn pause_rank(reason: Pause, awaited: Awaited) {
+    if wait_for_host(reason) == Woken::Questioned {
+        explain(awaited);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Woken {
+    Plainly,
+    /// The host wants to know where the rank is.
+    Questioned,
+}
+
+#[inline(always)]
+pub fn wait_for_host(reason: Pause) -> Woken {
     match transport::wait(reason) {
         Wakeup::Completed(completion) => tokens::complete(completion),
         Wakeup::Resumed => {}
-        Wakeup::Questioned => explain(awaited),
+        Wakeup::Questioned => return Woken::Questioned,
     }
+    Woken::Plainly
 }
 
 #[cold]
@@ -104,7 +137,7 @@ fn run_in_place<T>(mut future: Pin<&mut dyn Future<Output = T>>) -> T {
 
 /// Takes in one completion, and says whether there was one.
 #[inline(never)]
-fn take_in(spin: bool) -> bool {
+pub fn take_in(spin: bool) -> bool {
     transport::poll(spin).map(tokens::complete).is_some()
 }
 
@@ -140,7 +173,8 @@ pub fn keep_up<T>(result: T) -> T {
 #[inline(always)]
 pub fn take_turn() {
     if host::placement().seeded {
-        pause(Pause::Turn, &|_| false);
+        CALLS.set(0);
+        pause_rank(Pause::Turn, &|_| false);
     }
 }
 
@@ -148,6 +182,7 @@ pub fn take_turn() {
 #[inline(always)]
 pub fn take_turn_to_match(pattern: transport::Pattern) {
     if host::placement().seeded {
-        pause(if pattern.source < 0 { Pause::Choice } else { Pause::Turn }, &|_| false);
+        CALLS.set(0);
+        pause_rank(if pattern.source < 0 { Pause::Choice } else { Pause::Turn }, &|_| false);
     }
 }

@@ -21,6 +21,7 @@ mod types;
 mod unset;
 mod windows;
 
+use alloc::collections::BTreeMap;
 use core::any::Any;
 use core::ops::Range;
 
@@ -30,6 +31,10 @@ use wasmpi_mpi::prelude::*;
 /// How many MPI calls are in progress. Within one, the program's code is a callback, which MPI may
 /// give a buffer that is lent.
 static CALLS: Global<Cell<u32>> = Global(Cell::new(0));
+
+/// That count and the stack of each thread that is not running.
+static PARKED: Global<RefCell<BTreeMap<u32, (u32, stack::Stack)>>> =
+    Global(RefCell::new(BTreeMap::new()));
 
 struct ForMpi;
 
@@ -41,6 +46,16 @@ impl Sanitizer for ForMpi {
 
     fn leave(&self) {
         CALLS.set(CALLS.get().saturating_sub(1));
+    }
+
+    fn switch_thread(&self, from: Option<u32>, to: u32) {
+        if from.is_none() {
+            stack::unwind(usize::MAX);
+        }
+        let parked = &mut *PARKED.borrow_mut();
+        let (calls, entries) = parked.remove(&to).unwrap_or_default();
+        let own = (CALLS.replace(calls), stack::STACK.replace(entries));
+        parked.extend(from.map(|from| (from, own)));
     }
 
     fn check_room(&self, name: &str, address: usize, length: u64) {

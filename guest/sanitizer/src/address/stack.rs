@@ -19,20 +19,23 @@ const MOST_FILLED: usize = 4 << 10;
 /// The part of the gap between two variables that counts as lying before the second.
 const BEFORE: usize = 16;
 
-struct Frame {
+pub struct Frame {
     base: usize,
     layout: &'static Layout,
     objects: Vec<Rc<Object>>,
 }
 
-enum Entry {
+pub enum Entry {
     Frame(Frame),
     Array(Rc<Object>),
 }
 
 /// Innermost last, each with its address on the real stack. An exception or a `longjmp` leaves entries
 /// behind, which are ended when that shows.
-static STACK: Global<RefCell<Vec<(usize, Entry)>>> = Global(RefCell::new(Vec::new()));
+pub type Stack = Vec<(usize, Entry)>;
+
+/// The running thread's.
+pub static STACK: Global<RefCell<Stack>> = Global(RefCell::new(Vec::new()));
 /// For each function, its frames that are not in use, oldest first.
 static POOLS: Global<RefCell<Vec<VecDeque<Frame>>>> = Global(RefCell::new(Vec::new()));
 

@@ -119,18 +119,16 @@ extern "C" fn wasmpi_kernel_call(
 
 #[unsafe(no_mangle)]
 extern "C" fn wasmpi_kernel_wait() {
-    let (mut goes_on, mut suspended) = (lock(&PROCESS).wait(&JOB, Vec::new), Some(RANK));
+    let mut goes_on = lock(&PROCESS).wait(&JOB, Vec::new);
     while !goes_on {
-        match JOB.try_next(suspended.take()) {
-            Next::Run(_) => (goes_on, suspended) = (lock(&PROCESS).resumed(&JOB), Some(RANK)),
-            Next::Idle { until } => {
-                let length = until.unwrap_or(u64::MAX).saturating_sub(JOB.time());
-                let on_clock = [0, 0, MONOTONIC.into(), length, 0, 0];
-                idly(|| wasi::poll_oneoff(&on_clock, &mut [0; 4])).ok();
-            }
-            Next::Over => serve::conclude(),
-        }
+        serve::await_turn();
+        goes_on = lock(&PROCESS).resumed(&JOB);
     }
+}
+
+pub fn sleep_until(instant: u64) {
+    let on_clock = [0, 0, MONOTONIC.into(), instant.saturating_sub(JOB.time()), 0, 0];
+    idly(|| wasi::poll_oneoff(&on_clock, &mut [0; 4])).ok();
 }
 
 #[unsafe(no_mangle)]

@@ -22,6 +22,10 @@ pub struct JobArgs {
     #[arg(short = 'n', long = "ranks", value_name = "N", default_value = "1", value_parser = programs::parse_ranks)]
     pub ranks: u32,
 
+    /// Group this many consecutive ranks into a node, whose ranks can share memory [default: 1]
+    #[arg(long, value_name = "N", value_parser = programs::parse_ranks)]
+    pub ranks_per_node: Option<u32>,
+
     /// Also look for faults that a run may hide: overruns, races, unsafe sends, wrong types, leaks
     #[arg(long)]
     pub check: bool,
@@ -124,6 +128,7 @@ impl JobArgs {
             applications.push(Application { program, ranks, arguments });
         }
         let mut launch = Launch::of(applications);
+        launch.ranks_per_node = self.ranks_per_node;
         launch.check = self.check;
         launch.buffer_sends = self.buffer_sends;
         launch.timeout = self.timeout;

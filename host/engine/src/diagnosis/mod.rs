@@ -94,9 +94,9 @@ impl Diagnosis {
     pub fn hear(&mut self, testimony: Testimony) {
         let Self { places, verdict, seen, .. } = self;
         match testimony {
-            Testimony::Explanation { rank, call, awaited, stack } => {
+            Testimony::Explanation { rank, call, awaited, stack, thread } => {
                 let (_, visit) = places.visit(rank, call, &stack);
-                self.whereabouts.insert(rank, Whereabouts { visit, awaited });
+                self.whereabouts.entry(rank).or_default().update(thread, visit, awaited);
             }
             Testimony::Failure { rank, finding: found, exit_code, stack } => {
                 let truncation = seen.get_mut(&rank).and_then(|seen| seen.truncation.take());
@@ -163,7 +163,7 @@ impl Diagnosis {
     fn scene<'a>(&self, snapshot: &'a Snapshot) -> Scene<'a> {
         // A rank that could not be questioned may still be known to be in a call.
         let in_calls = self.seen.iter().filter_map(|(&rank, seen)| {
-            Some((rank, Whereabouts { visit: seen.current.clone()?, awaited: Vec::new() }))
+            Some((rank, Whereabouts { visit: seen.current.clone()?, ..Whereabouts::default() }))
         });
         Scene::new(snapshot, in_calls.chain(self.whereabouts.clone()).collect())
     }

@@ -13,6 +13,7 @@ pub use signature::{Difference, Signature};
 use crate::budget::{Budget, Charge};
 use crate::contract::Envelope;
 use crate::contract::diagnostics::{Run, Term};
+use crate::contract::threads::Thread;
 use crate::source::Visit;
 use crate::sync::{AtomicU64, Mutex, MutexGuard, Ordering::Relaxed};
 use crate::text::tidied;
@@ -20,6 +21,8 @@ use crate::{Rank, lock, registry};
 
 /// How deep MPI calls may nest, through callbacks, and still be followed.
 const NESTING_LIMIT: usize = 256;
+/// How many calls of a rank's waiting threads are followed.
+const PARKED_LIMIT: usize = 1024;
 /// How many terms of a collective are compared.
 const TERM_LIMIT: usize = 16;
 
@@ -35,6 +38,12 @@ pub enum Event<'a> {
         visit: &'a Arc<Visit>,
         start: u64,
         outer: Option<&'a Arc<Visit>>,
+    },
+    /// What follows of a rank is this thread's, which is in the `current` call.
+    Switched {
+        rank: Rank,
+        thread: Thread,
+        current: Option<&'a Arc<Visit>>,
     },
     /// Also for the data of a collective that the engine carries out.
     Sent {
@@ -90,16 +99,29 @@ pub struct Origin {
     /// No other has the same.
     pub id: u64,
     pub rank: Rank,
+    pub thread: Thread,
     pub visit: Arc<Visit>,
     pub signature: Option<Signature>,
     pub terms: Vec<Term>,
     _charge: Charge,
 }
 
+/// A call in progress.
+#[derive(Clone)]
+pub struct OpenCall {
+    pub rank: Rank,
+    pub thread: Thread,
+    pub visit: Arc<Visit>,
+    pub start: u64,
+}
+
 /// What one rank is doing.
 struct Calls {
-    /// Those in progress, outermost first, and when each began.
-    open: Vec<(Arc<Visit>, u64)>,
+    /// The running thread, and its calls, outermost first.
+    thread: Thread,
+    open: Vec<OpenCall>,
+    /// Those of its other threads.
+    parked: Vec<OpenCall>,
     /// How many more are in progress, past [`NESTING_LIMIT`].
     unfollowed: u64,
     signature: Option<Signature>,
@@ -109,7 +131,7 @@ struct Calls {
 
 impl Calls {
     fn current(&self) -> Arc<Visit> {
-        self.open.last().map(|(visit, _)| visit.clone()).unwrap_or_default()
+        self.open.last().map(|call| call.visit.clone()).unwrap_or_default()
     }
 }
 
@@ -137,8 +159,8 @@ impl Events {
         has_one_clock: bool,
     ) -> Self {
         let calls = budgets.iter().cloned().map(|budget| {
-            let (open, unfollowed, signature, terms) = Default::default();
-            Mutex::new(Calls { open, unfollowed, signature, terms, budget })
+            let (thread, open, parked, unfollowed, signature, terms) = Default::default();
+            Mutex::new(Calls { thread, open, parked, unfollowed, signature, terms, budget })
         });
         let (last, notes) = Default::default();
         Self { observers, calls: calls.collect(), last, has_one_clock, notes }
@@ -161,9 +183,10 @@ impl Events {
         lock(&self.calls[rank as usize])
     }
 
-    /// The calls that a rank has not returned from, and when each began.
-    pub fn unfinished(&self, rank: Rank) -> Vec<(Arc<Visit>, u64)> {
-        self.calls(rank).open.clone()
+    /// The calls that a rank has not returned from.
+    pub fn unfinished(&self, rank: Rank) -> Vec<OpenCall> {
+        let calls = self.calls(rank);
+        [&calls.open[..], &calls.parked].concat()
     }
 
     pub fn set_signature(&self, rank: Rank, runs: Vec<Run>, repeats: u64) {
@@ -186,7 +209,8 @@ impl Moment<'_> {
         self.emit(Event::Entered { rank, visit: &visit });
         let mut calls = self.events.calls(rank);
         if calls.open.len() < NESTING_LIMIT {
-            calls.open.push((visit, self.time));
+            let thread = calls.thread;
+            calls.open.push(OpenCall { rank, thread, visit, start: self.time });
         } else {
             calls.unfollowed += 1;
         }
@@ -196,12 +220,21 @@ impl Moment<'_> {
         let calls = &mut *self.events.calls(rank);
         if calls.unfollowed > 0 {
             calls.unfollowed -= 1;
-        } else if let Some((visit, start)) = calls.open.pop() {
+        } else if let Some(OpenCall { visit, start, .. }) = calls.open.pop() {
             // What the call gave and did not use must not be taken for the next call's.
             (calls.signature, calls.terms) = (None, Vec::new());
-            let outer = calls.open.last().map(|(outer, _)| outer);
+            let outer = calls.open.last().map(|outer| &outer.visit);
             self.emit(Event::Left { rank, visit: &visit, start, outer });
         }
+    }
+
+    pub fn switch(self, rank: Rank, thread: Thread) {
+        let calls = &mut *self.events.calls(rank);
+        calls.parked.append(&mut calls.open);
+        calls.open.extend(calls.parked.extract_if(.., |call| call.thread == thread));
+        calls.parked.truncate(PARKED_LIMIT);
+        calls.thread = thread;
+        self.emit(Event::Switched { rank, thread, current: calls.open.last().map(|it| &it.visit) });
     }
 
     /// The note for a rank's next send or receive, or for its part in a `collective`.
@@ -216,7 +249,8 @@ impl Moment<'_> {
         let bytes = bytes + texts.sum::<usize>() + signature.as_ref().map_or(0, Signature::bytes);
         let (id, _charge) =
             (self.events.notes.fetch_add(1, Relaxed), calls.budget.overdraw(bytes as u64));
-        Note { origin: Some(Arc::new(Origin { id, rank, visit, signature, terms, _charge })) }
+        let origin = Origin { id, rank, thread: calls.thread, visit, signature, terms, _charge };
+        Note { origin: Some(Arc::new(origin)) }
     }
 
     pub fn sent(self, envelope: &Envelope, send: &Note) {
@@ -225,7 +259,10 @@ impl Moment<'_> {
 
     pub fn matched(self, envelope: &Envelope, capacity: u32, notes: [&Note; 2], was_held: bool) {
         let [Some(send), Some(receive)] = notes.map(|note| note.origin.as_ref()) else { return };
-        let in_call = !self.events.calls(envelope.destination).open.is_empty();
+        let in_call = {
+            let calls = self.events.calls(envelope.destination);
+            calls.open.iter().chain(&calls.parked).any(|call| call.thread == receive.thread)
+        };
         self.emit(Event::Matched { envelope, capacity, send, receive, was_held, in_call });
     }
 

@@ -20,7 +20,8 @@ impl<H: Host> Job<H> {
 
     pub fn explain(&self, rank: Rank, call: Call, awaited: Vec<Token>, stack: Stack) {
         if !self.take_sample(rank, &stack) {
-            self.testify(Testimony::Explanation { rank, call, awaited, stack });
+            let thread = self.ranks[rank].take_description();
+            self.testify(Testimony::Explanation { rank, call, awaited, stack, thread });
         }
     }
 
@@ -49,7 +50,7 @@ impl<H: Host> Job<H> {
     /// What was recorded, as Chrome trace events.
     pub fn trace_json(&self) -> String {
         let open = |rank| self.fabric.events.iter().flat_map(move |events| events.unfinished(rank));
-        let unfinished = self.ranks.all().flat_map(|rank| open(rank).map(move |call| (rank, call)));
+        let unfinished = self.ranks.all().flat_map(open);
         self.observers.trace_json(
             self.ranks.all().end,
             unfinished.collect(),

@@ -3,6 +3,7 @@
 mod check;
 mod diagnostics;
 mod ending;
+mod runtime;
 mod simulated;
 mod stall;
 mod transport;
@@ -49,7 +50,9 @@ impl<H: Host> Job<H> {
     /// A job whose ranks are all ready to start.
     pub fn new(host: H, mut options: Options) -> Self {
         options.seed = options.seed.or(options.machine.as_ref().map(|_| 0));
-        options.workers = if options.seed.is_some() { 1 } else { options.workers.max(1) };
+        // Atomic instructions are plain ones, so ranks that share memory must take turns.
+        let takes_turns = options.seed.is_some() || options.ranks_per_node > Some(1);
+        options.workers = if takes_turns { 1 } else { options.workers.max(1) };
         options.spin &= options.workers > 1 || options.share.is_some();
         let ranks = Arc::new(Ranks::new(host, &options));
         let budgets: Vec<_> = ranks.all().map(|rank| ranks[rank].budget.clone()).collect();
@@ -98,7 +101,8 @@ impl<H: Host> Job<H> {
     /// `job.locate`.
     pub fn locate(&self, rank: Rank) -> Placement {
         let size = self.ranks.all().end;
-        let node = self.options.machine.as_ref().map(|machine| rank / machine.ranks_per_node(size));
+        let on_machine = self.options.machine.as_ref().map(|it| it.ranks_per_node(&self.options));
+        let node = on_machine.or(self.options.ranks_per_node).map(|ranks| rank / ranks.max(1));
         Placement {
             rank,
             size,

@@ -27,12 +27,16 @@ impl<H: Host> Job<H> {
     #[inline]
     pub fn wait(&self, rank: Rank, pause: Pause) -> Option<Wakeup> {
         let row = &self.ranks[rank];
+        let deadline = row.take_deadline().filter(|_| pause == Pause::Blocked);
         if row.take_question() {
             return Some(Wakeup::Questioned);
         }
         if !self.scheduler.spend_grace(rank) {
             row.state.store(State::Frozen);
             return None;
+        }
+        if let Some(deadline) = deadline {
+            return self.doze(rank, deadline);
         }
         if pause == Pause::Blocked
             && let Some(completion) = self.take_completion(rank, true)
@@ -48,6 +52,18 @@ impl<H: Host> Job<H> {
             }
         }
         self.scheduler.pause(rank, pause)
+    }
+
+    /// Waits for a completion or for `deadline`.
+    #[cold]
+    fn doze(&self, rank: Rank, deadline: u64) -> Option<Wakeup> {
+        let is_due = self.sleep_until(rank, deadline);
+        let completion = self.take_completion(rank, !is_due).map(Wakeup::Completed);
+        let wakeup = completion.or(is_due.then_some(Wakeup::Resumed));
+        if wakeup.is_none() {
+            self.ranks[rank].state.store(State::Dozing);
+        }
+        wakeup
     }
 
     /// Returns a completion or, if there is none and the rank is to `sleep`, has the next wake it.

@@ -8,11 +8,11 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
-use trace::{Trace, Unfinished};
+use trace::Trace;
 
 use crate::budget::Budget;
 use crate::diagnosis::{Diagnosis, Outcome, Stats};
-use crate::events::{Events, Observer};
+use crate::events::{Events, Observer, OpenCall};
 use crate::evidence::Snapshot;
 use crate::sync::{Mutex, MutexGuard};
 use crate::{Options, lock};
@@ -54,7 +54,7 @@ impl Observers {
     pub fn trace_json(
         &self,
         size: u32,
-        unfinished: Unfinished,
+        unfinished: Vec<OpenCall>,
         more: Map<String, Value>,
     ) -> String {
         lock(&self.trace.clone().unwrap_or_default()).to_json(size, unfinished, more)

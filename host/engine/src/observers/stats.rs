@@ -22,7 +22,7 @@ impl Observer for Stats {
             Event::Accessed { rank, visit, bytes_out, bytes_in, .. } => {
                 (rank, visit, [0, 0, bytes_out, bytes_in])
             }
-            Event::Joined { .. } | Event::Attribute { .. } => return,
+            Event::Joined { .. } | Event::Switched { .. } | Event::Attribute { .. } => return,
         };
         let add = |totals: &mut Totals| {
             totals.calls += calls;

@@ -6,11 +6,12 @@ use std::sync::Arc;
 use crossbeam_utils::atomic::AtomicCell;
 
 use crate::budget::{Budget, Charge};
+use crate::contract::threads::Description;
 use crate::contract::{Completion, Fault, Pause};
 use crate::evidence::{Cause, Stack, Standing, Trap};
 use crate::limits::cost;
 use crate::sync::Ordering::{AcqRel, Relaxed, Release};
-use crate::sync::{AtomicBool, AtomicU32, Mutex};
+use crate::sync::{AtomicBool, AtomicU32, AtomicU64, Mutex};
 use crate::{Rank, lock};
 
 /// Where a rank is, as far as the scheduler goes.
@@ -19,6 +20,8 @@ pub enum State {
     Unstarted,
     Running,
     Paused(Pause),
+    /// It is blocked, but only until its alarm: one of its threads sleeps.
+    Dozing,
     /// It waits outside MPI for what only another rank can do, such as unlocking a file.
     Held,
     /// It left its worker for some other reason than `wait`: input, or a sleep.
@@ -35,6 +38,8 @@ struct Life {
     end: Option<Standing>,
     /// Where the last C++ exception was thrown, and whether it has proved uncaught.
     throw: (Stack, bool),
+    /// The thread for which the rank explains itself next.
+    description: Option<Description>,
 }
 
 impl Life {
@@ -75,17 +80,21 @@ pub struct Row {
     polled_at: AtomicCell<Option<NonZeroU32>>,
     /// How often the rank has waited since the job began to end.
     pub late_waits: Tally,
+    /// When its next wait ends at the latest, plus one, or 0.
+    deadline: AtomicU64,
     pub budget: Arc<Budget>,
     life: Mutex<Life>,
 }
 
 impl Row {
     pub fn new(budget: Arc<Budget>) -> Self {
-        let (pending, activity, questioned, polls, polled_at, late_waits, life) = <_>::default();
+        let (pending, activity, questioned, polls, polled_at, late_waits, deadline, life) =
+            <_>::default();
         let (for_pending, state) = (budget.overdraw(0), State::Unstarted.into());
         #[rustfmt::skip]
         return Self {
-            pending, activity, for_pending, state, questioned, polls, polled_at, late_waits, budget, life,
+            pending, activity, for_pending, state, questioned, polls, polled_at, late_waits, deadline,
+            budget, life,
         };
     }
 
@@ -133,10 +142,27 @@ impl Row {
         self.questioned.load(Relaxed) && self.questioned.swap(false, AcqRel)
     }
 
+    pub fn set_deadline(&self, instant: u64) {
+        self.deadline.store(instant.saturating_add(1), Relaxed);
+    }
+
+    #[inline]
+    pub fn take_deadline(&self) -> Option<u64> {
+        self.deadline.load(Relaxed).checked_sub(1).inspect(|_| self.deadline.store(0, Relaxed))
+    }
+
+    pub fn describe(&self, description: Description) {
+        lock(&self.life).description = Some(description);
+    }
+
+    pub fn take_description(&self) -> Option<Description> {
+        lock(&self.life).description.take()
+    }
+
     pub fn standing(&self) -> Standing {
         lock(&self.life).end.unwrap_or(match self.state.load() {
             State::Unstarted => Standing::Unstarted,
-            State::Away => Standing::Away,
+            State::Away | State::Dozing => Standing::Away,
             State::Paused(Pause::Blocked) | State::Held => Standing::Blocked,
             _ if self.polled_at.load() == self.activity_mark() => Standing::Polling,
             State::Frozen => Standing::Blocked,

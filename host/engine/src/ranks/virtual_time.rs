@@ -60,6 +60,8 @@ struct Reading {
 #[derive(Default)]
 struct Clock {
     now: u64,
+    /// The furthest that any of its threads has computed. `now` is that of the running one.
+    furthest: u64,
     operations: u64,
     computing: u64,
     transferring: u64,
@@ -104,7 +106,7 @@ impl Clocks {
             running: None,
             serving: None,
             clocks: (0..options.size()).map(|_| Clock::default()).collect(),
-            nanoseconds_per_operation: machine.nanoseconds_per_operation(options.size()),
+            nanoseconds_per_operation: machine.nanoseconds_per_operation(options),
             most_steps: options.follows_path().then_some(steps),
             lines: FxHashSet::default(),
             samples: FxHashMap::default(),
@@ -160,6 +162,17 @@ impl Clocks {
                 self.serving.clone().unwrap_or(Dependency { since: self.now, ..<_>::default() })
             }
         }
+    }
+
+    /// Another thread of a rank is to run, whose clock reads `instant`.
+    pub fn set(&mut self, rank: Rank, instant: u64) {
+        self.end_computing(rank, Arc::default());
+        self.of(rank).now = instant;
+    }
+
+    /// What a rank does next cannot happen before what others have seen.
+    pub fn catch_up(&mut self, rank: Rank) {
+        self.idle_until(rank, self.now);
     }
 
     /// A rank begins to wait.
@@ -256,6 +269,8 @@ impl Clocks {
 
     pub fn end(&mut self, rank: Rank) {
         self.end_computing(rank, Arc::default());
+        let furthest = self.of(rank).furthest;
+        self.idle_until(rank, furthest);
         self.of(rank).has_ended = true;
     }
 
@@ -288,7 +303,9 @@ impl Clocks {
 
 impl Clock {
     fn compute(&mut self, nanoseconds: u64) {
-        self.now = self.now.saturating_add(nanoseconds);
-        self.computing = self.computing.saturating_add(nanoseconds);
+        let (start, end) = (self.now.max(self.furthest), self.now.saturating_add(nanoseconds));
+        // Time in which several threads compute counts once.
+        self.computing = self.computing.saturating_add(end.saturating_sub(start));
+        (self.now, self.furthest) = (end, self.furthest.max(end));
     }
 }

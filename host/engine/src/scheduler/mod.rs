@@ -72,6 +72,7 @@ impl<H: Host> Scheduler<H> {
             _ if self.random.is_some() => true,
             Pause::Blocked => true,
             _ if let Some(timeline) = &self.timeline => {
+                self.ranks.clocks().catch_up(rank);
                 pause == Pause::Polling || !self.is_first_in_time(timeline)
             }
             Pause::Polling | Pause::Turn => {
@@ -123,6 +124,7 @@ impl<H: Host> Scheduler<H> {
         match state.load() {
             State::Paused(Pause::Blocked) | State::Held | State::Frozen => {}
             State::Paused(pause) => return Some(pause),
+            State::Dozing => self.workers.departed(),
             State::Unstarted | State::Running | State::Away => {
                 state.store(State::Away);
                 self.workers.departed();
@@ -136,6 +138,11 @@ impl<H: Host> Scheduler<H> {
         let state = &self.ranks[rank].state;
         match state.load() {
             State::Away => self.workers.returned(),
+            State::Dozing => {
+                self.workers.returned();
+                state.store(State::Paused(Pause::Blocked));
+                return rank;
+            }
             State::Unstarted => {}
             _ => return rank,
         }

@@ -133,7 +133,8 @@ impl<H: Host> Scheduler<H> {
             && timeline.by_latest.first().is_none_or(|&(latest, _)| latest >= now)
             && !self.workers.any_ready();
         if is_first {
-            clocks.now = now;
+            // A thread's clock may be behind what another has done.
+            clocks.now = clocks.now.max(now);
         }
         is_first
     }

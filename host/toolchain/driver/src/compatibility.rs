@@ -1,13 +1,13 @@
 //! Compatibility with GCC and other MPIs: their flags, and what each means for WebAssembly.
 
 use crate::pattern::matches;
-use crate::{Tools, gcc, inputs};
+use crate::{Target, Tools, gcc, inputs};
 
 /// Flags that change nothing here, beside [`gcc`]'s. A `*` stands for anything.
 const IGNORED: &[&[&str]] = &[
     // They have chosen the target already.
     &["-m32", "-m64"],
-    // A rank has one thread, and a program is one static module.
+    // The C library has the threads, and a program is one static module.
     &["-pthread", "-pthreads", "-pie", "-no-pie", "-rdynamic", "-static-*", "-shared-libgcc"],
     // What every program has anyway.
     &["-lgomp", "-lomp", "-lgcc", "-lgcc_s", "-lgcc_eh", "-latomic", "-lgcov", "-lstdc++fs"],
@@ -33,8 +33,8 @@ const FORTRAN_LIBRARIES: [&str; 7] = [
     "-lmpi_usempi*",
 ];
 
-/// The version that `_OPENMP` gives: 4.5. `omp.h` implements it for teams of one thread.
-const OPENMP: [&str; 2] = ["-fopenmp-simd", "-D_OPENMP=201511"];
+/// As with GCC, `_OPENMP` promises 4.5, and later directives are understood too.
+const OPENMP_VERSION: [&str; 2] = ["-U_OPENMP", "-D_OPENMP=201511"];
 
 /// What a command says.
 #[derive(Default)]
@@ -46,7 +46,7 @@ pub struct Translated {
     pub wants_fortran: bool,
 }
 
-pub fn translate(args: &[String], tools: &mut dyn Tools) -> Translated {
+pub fn translate(args: &[String], target: Target, tools: &mut dyn Tools) -> Translated {
     let (mut said, links) = (Translated::default(), inputs::links(args));
     let (mut uses_openmp, mut exports) = (false, false);
     let mut args = args.iter().map(String::as_str);
@@ -76,6 +76,7 @@ pub fn translate(args: &[String], tools: &mut dyn Tools) -> Translated {
                 ));
             }
             _ if is_among(&["-fopenmp", "-fopenmp=*", "-qopenmp"]) => uses_openmp = true,
+            "-fno-openmp" => uses_openmp = false,
             _ if is_among(&FORTRAN_LIBRARIES) => said.wants_fortran = true,
             _ if inputs::names_libmpi(arg) || gcc::is_harmless(arg) => {}
             _ if IGNORED.iter().copied().any(is_among) => {}
@@ -83,10 +84,14 @@ pub fn translate(args: &[String], tools: &mut dyn Tools) -> Translated {
         }
     }
     let mut own = Vec::new();
-    if uses_openmp {
-        tools.say("wasmpi: note: OpenMP runs serially, on one thread in each rank\n");
-        own.extend(OPENMP);
+    if uses_openmp && target == Target::Wasm32 {
+        tools.say("wasmpi: note: with -m32, OpenMP runs serially, on one thread in each rank\n");
+        own.push("-fopenmp-simd");
+    } else if uses_openmp {
+        // clang's driver would look for a library of its own.
+        own.extend(["-Xclang", "-fopenmp"]);
     }
+    own.extend(OPENMP_VERSION.into_iter().filter(|_| uses_openmp));
     // As on Linux. For WebAssembly, clang hides every symbol.
     own.extend(exports.then_some("-fvisibility=default"));
     let quietly = [&["--start-no-unused-arguments"][..], &own, &["--end-no-unused-arguments"]];

@@ -36,7 +36,7 @@ pub fn run(tools: &mut dyn Tools, mut step: Step, target: Target) -> Result<()> 
         run_optimizer(tools, front_end)?;
         String::from_utf8(tools.read(&between)?)?
     };
-    tools.write(&between, ir::repair(&ir)?.as_bytes())?;
+    tools.write(&between, ir::repair(&ir, ir::Spins::of(&step.args))?.as_bytes())?;
     let back_end = on_ir(step, &between, &["-disable-llvm-passes"]);
     tools.run(&back_end.tool, &back_end.args)
 }

@@ -16,6 +16,7 @@ mod pattern;
 mod plan;
 pub mod sanitize;
 mod shared;
+mod threads;
 
 use anyhow::{Result, ensure};
 pub use wasmpi_passes::Module;
@@ -132,7 +133,7 @@ const QUERIES: [&str; 6] = ["--version", "--help", "-help", "-print-", "--print-
 pub fn drive(tools: &mut dyn Tools, driver: &str, args: &[String]) -> Result<()> {
     let target = target_of(tools, args)?;
     let compatibility::Translated { mut args, is_shared, is_static, wants_fortran } =
-        compatibility::translate(args, tools);
+        compatibility::translate(args, target, tools);
     let is_standalone = args.extract_if(.., |arg| arg == "--standalone").count() > 0;
     let has_cxx = driver == "clang++" || args.iter().any(|arg| arg == "-lc++");
     let runtimes = shared::Runtimes { cxx: has_cxx, fortran: wants_fortran };

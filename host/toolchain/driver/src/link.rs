@@ -8,7 +8,7 @@ use crate::archive::file_name;
 use crate::ld::{Argument, Command};
 use crate::plan::Step;
 use crate::shared::{self, Libraries, Runtimes};
-use crate::{Adapter, Folder, Tools, flags, strings};
+use crate::{Adapter, Folder, Tools, flags, strings, threads};
 
 const STACK_BYTES: u64 = 8 << 20;
 const STACK_OPTION: &str = "stack-size=";
@@ -182,6 +182,10 @@ impl Link {
             let compile = ["-cc1", "-triple", triple, "-emit-obj", &source, "-o", &object];
             tools.run("clang", &strings(&compile))?;
             step.args.insert(0, object);
+            linked = self.link_again(tools, &step, &[])?;
+        }
+        if self.target == Target::Wasm64 && threads::are_created_by(&Module::read(&linked)?) {
+            step.args.extend(threads::arguments(&tools.folder(Folder::Sdk(self.target))?));
             linked = self.link_again(tools, &step, &[])?;
         }
         // Each function that is kept may bring in more mismatched calls.

@@ -73,8 +73,11 @@ impl Sdk {
         }
         let drafts = &[(Folder::Sdk(self.target), folder)];
         let builder = Builder { toolchain, target: self.target, drafts, flags: Vec::new() };
-        for (library, members) in libraries {
-            builder.archive(&members, &folder.join(format!("lib/lib{}.a", library.display())))?;
+        for (library, members) in &libraries {
+            builder.archive(members, &folder.join(format!("lib/lib{}.a", library.display())))?;
+        }
+        // Only now: one library may include a header of another.
+        for library in libraries.keys() {
             fs::remove_dir_all(folder.join("lib").join(library))?;
         }
         Ok(())

@@ -1,15 +1,24 @@
-//! Makes atomic instructions plain, since a rank has one thread.
+//! Makes atomic instructions plain, since those who share memory never run at the same time.
 //!
-//! Objects are compiled with atomics all the same. Otherwise LLVM would make thread-local variables
-//! plain too, and no later release could give those objects threads.
+//! They take turns instead, and each atomic instruction is a place where a turn may end. Objects are
+//! compiled with atomics, or LLVM would make them plain by itself, and thread-local variables too.
 
 use anyhow::{Result, bail};
 use wasm_encoder::ValType::{I32, I64};
-use wasm_encoder::{BlockType, Encode, ValType};
+use wasm_encoder::{BlockType, Encode, FuncType, Function, ValType};
 use wasmparser::BinaryReader;
 
+use crate::Module;
+use crate::calls::STACK_POINTER;
 use crate::narrow::Displacement;
-use crate::writer::Site;
+use crate::writer::{Additions, Site};
+
+/// The function of libmpi that may let another thread or rank run. Only a program that can share
+/// memory has it.
+pub const TURN: &str = "wasmpi_turn";
+
+/// A function that calls no other may have a frame of this size below the stack pointer.
+const RED_ZONE: i64 = 128;
 
 const FENCE: u32 = 0x03;
 /// From here on, each operation has an opcode for each of the [`WIDTHS`].
@@ -49,6 +58,16 @@ const OPERATIONS: [Operation; 9] = [
     Operation::CompareExchange,
 ];
 
+/// Adds the function that is to follow each atomic instruction, if the module needs one.
+pub fn turn(module: &Module, additions: &mut Additions) -> Option<u32> {
+    let (turn, mut body) = (module.function_named(TURN)?, Function::new([]));
+    let code = &mut body.instructions();
+    code.global_get(STACK_POINTER).i64_const(RED_ZONE).i64_sub().global_set(STACK_POINTER);
+    code.call(turn);
+    code.global_get(STACK_POINTER).i64_const(RED_ZONE).i64_add().global_set(STACK_POINTER).end();
+    Some(additions.function("atomic", FuncType::new([], []), body))
+}
+
 /// Replaces the instruction, whose prefix `reader` has read.
 pub fn lower(site: &mut Site, mut reader: BinaryReader) -> Result<()> {
     let opcode = reader.read_var_u32()?;
@@ -62,21 +81,25 @@ pub fn lower(site: &mut Site, mut reader: BinaryReader) -> Result<()> {
     };
     let (ty, bits, load, store) = WIDTHS[index % WIDTHS.len()];
     let (alignment, displacement) = Displacement::read(&mut reader)?;
-    let [address, operand, expected, old] = site.scratch([I32, ty, ty, ty]);
-
-    if operation != Operation::Load {
-        site.code().local_set(operand);
+    let access = |site: &mut Site, opcode, displacement: u32| {
+        site.raw().push(opcode);
+        alignment.encode(site.raw());
+        displacement.encode(site.raw());
+    };
+    if operation == Operation::Load {
+        let displacement = displacement.narrow(&mut site.code());
+        access(site, load, displacement);
+        return Ok(());
     }
+
+    let [address, operand, expected, old] = site.scratch([I32, ty, ty, ty]);
+    site.code().local_set(operand);
     if operation == Operation::CompareExchange {
         site.code().local_set(expected);
     }
     let displacement = displacement.narrow(&mut site.code());
     site.code().local_set(address);
-    let access = |site: &mut Site, opcode| {
-        site.raw().push(opcode);
-        alignment.encode(site.raw());
-        displacement.encode(site.raw());
-    };
+    let access = |site: &mut Site, opcode| access(site, opcode, displacement);
     if operation != Operation::Store {
         site.code().local_get(address);
         access(site, load);

@@ -4,6 +4,7 @@
 //! - `narrow` gives a wasm64 module a 32-bit memory, in which null pointers trap.
 //! - `calls` adapts the calls that disagree with their functions in ways that x86-64 forgives.
 //! - `comparisons` lets Cranelift compute a wasm64 module's maxima without branches.
+//! - [`unwind`] lets the threads of a rank take turns on one stack.
 //! - [`count`] has a finished component count its operations.
 //! - [`watch`] lets a browser tell at which address a narrowed module trapped.
 //! - [`recursion`] lets a rank in a browser recurse deeper than one stack allows.
@@ -20,12 +21,14 @@ mod module;
 mod narrow;
 pub mod recursion;
 pub mod ticks;
+pub mod unwind;
 pub mod watch;
 mod writer;
 
 use anyhow::Result;
 use wasmpi_target::Target;
 
+pub use atomics::TURN;
 use calls::Calls;
 pub use calls::{VARIADIC_MARK, mismatched_symbols};
 pub use code_map::Moved;
@@ -38,7 +41,8 @@ use writer::Writer;
 pub fn finish(module: &Module, target: Target) -> Result<Vec<u8>> {
     let mut writer = Writer::new(module);
     let mut calls = Calls::new(module, target)?;
-    let mut narrowing = (target == Target::Wasm64).then(Narrowing::default);
+    let mut narrowing = (target == Target::Wasm64)
+        .then(|| Narrowing::new(atomics::turn(module, writer.additions())));
     writer.rewrite_code(|site| {
         let is_call = calls.rewrite(site);
         match &mut narrowing {
@@ -49,5 +53,6 @@ pub fn finish(module: &Module, target: Target) -> Result<Vec<u8>> {
     if narrowing.is_some() {
         narrow::sections(&mut writer, &calls.table(), calls.type_table())?;
     }
-    writer.finish()
+    let finished = writer.finish()?;
+    Ok(unwind::add(&finished)?.unwrap_or(finished))
 }

@@ -128,6 +128,11 @@ impl<'a> Module<'a> {
         self.custom_sections.iter().find(|section| section.0 == name).map(|section| section.1)
     }
 
+    /// The function that the section of names calls so.
+    pub fn function_named(&self, name: &str) -> Option<u32> {
+        self.names.iter().find(|(_, own)| **own == name).map(|(&index, _)| index)
+    }
+
     pub fn imports_from(&self, module: &str) -> bool {
         self.import_modules.contains(&module)
     }
@@ -176,7 +181,7 @@ fn all<T>(items: impl IntoIterator<Item = wasmparser::Result<T>>) -> wasmparser:
     items.into_iter().collect()
 }
 
-fn encodable(types: &[wasmparser::ValType]) -> Result<Vec<ValType>> {
+pub(crate) fn encodable(types: &[wasmparser::ValType]) -> Result<Vec<ValType>> {
     use wasmparser::ValType as Read;
     let convert = |&ty| match ty {
         Read::I32 => Ok(ValType::I32),
@@ -187,6 +192,7 @@ fn encodable(types: &[wasmparser::ValType]) -> Result<Vec<ValType>> {
         Read::FUNCREF => Ok(ValType::FUNCREF),
         Read::EXTERNREF => Ok(ValType::EXTERNREF),
         Read::EXNREF => Ok(ValType::EXNREF),
+        Read::Ref(wasmparser::RefType::EXN) => Ok(ValType::EXNREF),
         Read::Ref(_) => bail!("it has a value of type {ty}"),
     };
     types.iter().map(convert).collect()

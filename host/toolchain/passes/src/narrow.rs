@@ -69,12 +69,17 @@ enum Bulk {
     Grow,
 }
 
-#[derive(Default)]
 pub struct Narrowing {
     helpers: HashMap<Bulk, u32>,
+    /// See [`atomics::turn`].
+    turn: Option<u32>,
 }
 
 impl Narrowing {
+    pub fn new(turn: Option<u32>) -> Self {
+        Self { helpers: HashMap::new(), turn }
+    }
+
     pub fn rewrite(&mut self, site: &mut Site) -> Result<()> {
         match site.operator {
             Operator::MemoryCopy { .. } => self.call(Bulk::Copy, site),
@@ -85,7 +90,7 @@ impl Narrowing {
                 site.code().i32_wrap_i64().return_call_indirect(table_index, type_index);
             }
             Operator::MemoryInit { .. } => bail!("it initializes its memory as it runs"),
-            _ => return access(site),
+            _ => return access(site, self.turn),
         }
         Ok(())
     }
@@ -104,7 +109,7 @@ impl Narrowing {
 }
 
 /// Narrows the instruction if it is a load or a store.
-fn access(site: &mut Site) -> Result<()> {
+fn access(site: &mut Site, turn: Option<u32>) -> Result<()> {
     let mut reader = BinaryReader::new(site.bytes, 0);
     // What lies above the address on the stack.
     let operand: Option<ValType> = match reader.read_u8()? {
@@ -118,7 +123,11 @@ fn access(site: &mut Site) -> Result<()> {
             11 | 84..=91 => Some(V128),
             _ => return Ok(()),
         },
-        ATOMIC_PREFIX => return atomics::lower(site, reader),
+        ATOMIC_PREFIX => {
+            atomics::lower(site, reader)?;
+            turn.inspect(|&turn| _ = site.code().call(turn));
+            return Ok(());
+        }
         _ => return Ok(()),
     };
     let opcode = &site.bytes[..reader.current_position()];

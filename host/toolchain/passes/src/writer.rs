@@ -90,6 +90,15 @@ impl Site<'_> {
         self.replacement.extend(self.bytes);
     }
 
+    pub fn is_replaced(&self) -> bool {
+        !self.replacement.is_empty()
+    }
+
+    /// Adds locals after the function's own, before any [`Self::scratch`].
+    pub fn add_locals(&mut self, types: &[ValType]) {
+        self.scratch.types.extend(types);
+    }
+
     /// Distinct locals of these types.
     pub fn scratch<const N: usize>(&mut self, types: [ValType; N]) -> [u32; N] {
         let Scratch { first, types: known } = &mut *self.scratch;
@@ -125,6 +134,10 @@ impl<'a> Writer<'a> {
             functions: Vec::new(),
         };
         Self { module, additions, code: Vec::new(), anchors: Vec::new(), replaced: BTreeMap::new() }
+    }
+
+    pub fn additions(&mut self) -> &mut Additions {
+        &mut self.additions
     }
 
     /// Has `section` written in place of the module's own of that kind, if it has one.

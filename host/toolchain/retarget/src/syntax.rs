@@ -28,7 +28,7 @@ pub struct Function<'a> {
 }
 
 impl<'a> Function<'a> {
-    /// Gives nothing for a variadic function either, since flang calls none.
+    /// Gives nothing for a variadic function either, since no Fortran procedure is one.
     pub fn parse(line: &'a str) -> Option<Self> {
         let parsed = llvm_text::Function::parse(line).ok()??;
         let is_plain = parsed.call_type.is_none() && !parsed.is_variadic();
@@ -72,9 +72,12 @@ pub fn recognise(lines: &[String]) -> Result<(), Refusal> {
     let special = regex!(r"^  (%\S+ = )?(\w+ call|invoke) ");
     // It traps whatever its arguments.
     let trap = regex!(r"^  (%\S+ = )?call [^@(]* (null|undef|poison)\(");
+    // The one variadic function that flang calls. The driver's repairs see to it.
+    let fork = regex!(r"^(declare|  call) [^@]*@__kmpc_fork_(call|teams)\(");
     let foreign = regex!(r"^llvm\.(x86|riscv)\.");
     let is_known = |line: &&String| match Function::parse(line) {
         Some(function) => !foreign.is_match(function.name) && !special.is_match(line),
+        None if fork.is_match(line) => true,
         None if line.starts_with(' ') => !transfer.is_match(line) || trap.is_match(line),
         None => outside.is_match(line),
     };

@@ -35,10 +35,10 @@ fn copied(target: Target) -> Vec<(&'static str, &'static str)> {
             ("linux/musl", "musl"),
             ("linux/src", "lib/linux"),
             ("openmp/src", "lib/linux"),
+            ("openmp/fortran", "fortran"),
+            ("threads/c", "lib/threads"),
         ],
-        Target::Wasm32 => {
-            &[("posix/include", "include"), ("posix/src", "lib/posix"), ("openmp/src", "lib/posix")]
-        }
+        Target::Wasm32 => &[("posix/include", "include"), ("posix/src", "lib/posix")],
     });
     folders
 }

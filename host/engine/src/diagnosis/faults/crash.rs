@@ -1,6 +1,6 @@
 //! Words the end of a single rank: a trap, or an exit in the middle of MPI.
 
-use wasmpi_target::BIAS;
+use wasmpi_target::{BIAS, STACK_OVERFLOW};
 
 use crate::Rank;
 use crate::diagnosis::report::{Label, Report};
@@ -25,6 +25,9 @@ const OUT_OF_BOUNDS: &[&str] =
 
 const LARGE_ARRAY_ADVICE: &str =
     "a large local array belongs on the heap: allocate it, or make it static";
+
+const THREAD_STACK_ADVICE: &str =
+    "OMP_STACKSIZE and pthread_attr_setstacksize set the stack of any thread but the first";
 
 /// Library functions that trap on purpose, and what it means to find one on the stack.
 const DELIBERATE: [(&str, &str); 5] = [
@@ -74,7 +77,12 @@ pub fn trap(places: &mut Places, rank: Rank, trap: &Trap, stack: &[u32]) -> Repo
     let reach = if may_overflow { SURELY_NULL } else { BIAS as i32 };
     let past_null = pointer.map(u32::cast_signed).filter(|it| (-SURELY_NULL..reach).contains(it));
 
+    let is_checked_overflow = frames.first().is_some_and(|it| it.function == STACK_OVERFLOW);
     let mut report = match past_null {
+        _ if is_checked_overflow => {
+            frames.remove(0);
+            stack_overflow(rank, &mut frames).help(THREAD_STACK_ADVICE)
+        }
         Some(bytes @ ..SURELY_NULL) => null_pointer(rank, bytes, &frames),
         _ if matches!(trap, Trap::StackOverflow) || out_of_bounds && overflows() => {
             stack_overflow(rank, &mut frames)

@@ -3,6 +3,7 @@
 pub mod disagreement;
 mod near_miss;
 pub mod scene;
+mod threads;
 mod waits;
 
 use std::time::Duration;
@@ -22,7 +23,13 @@ const CYCLE_SHOWN: usize = 5;
 
 pub fn deadlock(scene: &Scene) -> Report {
     let (mut report, cycle) = who_waits(scene, "deadlock");
-    if !near_miss::add_hints(scene, &mut report) {
+    let of_threads = (0..scene.size()).find_map(|rank| threads::own_deadlock(rank, scene.threads(rank)));
+    if let Some((message, advice)) = of_threads {
+        report.message = message;
+        return report.help(advice);
+    } else if (0..scene.size()).any(|rank| threads::holds_lock_in_mpi(scene.threads(rank))) {
+        report.help.push("do not block in MPI while holding a lock that another thread needs".into());
+    } else if !near_miss::add_hints(scene, &mut report) {
         report.help.push(advice(scene, &cycle).into());
     }
     let is_wildcard = |pending: &Pending| matches!(pending.awaits, Awaited::Message { context, source: None, .. } if !is_internal(context));

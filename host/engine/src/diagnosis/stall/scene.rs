@@ -1,10 +1,12 @@
 //! Where every rank is at one moment, and what it needs in order to go on.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use super::threads;
 use crate::contract::diagnostics::CallKind;
 use crate::contract::is_internal;
+use crate::contract::threads::{Description, Need};
 use crate::diagnosis::report::RankSet;
 use crate::diagnosis::report::{Label, Report};
 use crate::evidence::{Awaited, OpenCollective, Pending, Snapshot, Standing};
@@ -15,9 +17,31 @@ use crate::{Context, Rank, Token};
 /// Where a rank was when it was questioned or interrupted.
 #[derive(Clone, Default)]
 pub struct Whereabouts {
-    /// Its call has no name if the rank was outside MPI.
+    /// Its call has no name if the rank was outside MPI. Of several threads, it is that of the first
+    /// in MPI.
     pub visit: Arc<Visit>,
     pub awaited: Vec<Token>,
+    pub threads: Vec<(Description, Arc<Visit>)>,
+}
+
+impl Whereabouts {
+    /// How many of a rank's threads are kept.
+    const THREAD_LIMIT: usize = 1024;
+
+    /// Takes in an explanation, which is for the whole rank or for one `thread`.
+    pub fn update(&mut self, thread: Option<Description>, visit: Arc<Visit>, awaited: Vec<Token>) {
+        if thread.is_none_or(|thread| thread.is_first) {
+            *self = Self { visit: visit.clone(), ..Self::default() };
+        }
+        if self.threads.len() < Self::THREAD_LIMIT {
+            if self.visit.call.name.is_empty() && !visit.call.name.is_empty() {
+                self.visit = visit.clone();
+            }
+            let known = BTreeSet::from_iter(self.awaited.iter().copied());
+            self.awaited.extend(awaited.into_iter().filter(|token| !known.contains(token)));
+            self.threads.extend(thread.map(|thread| (thread, visit)));
+        }
+    }
 }
 
 /// A snapshot of the transport, joined with what the ranks said of themselves.
@@ -46,6 +70,14 @@ impl<'a> Scene<'a> {
 
     pub fn visit(&self, rank: Rank) -> Option<&Visit> {
         self.whereabouts.get(&rank).map(|known| &*known.visit)
+    }
+
+    /// Empty if the rank has one thread, and that is in MPI or running.
+    pub fn threads(&self, rank: Rank) -> &[(Description, Arc<Visit>)] {
+        match self.whereabouts.get(&rank).map_or(&[][..], |known| &known.threads) {
+            [(Description { thread: 0, need: Need::Mpi | Need::Nothing, .. }, _)] => &[],
+            threads => threads,
+        }
     }
 
     pub fn collective(&self, context: Context, sequence: u32) -> Option<&'a OpenCollective> {
@@ -90,7 +122,7 @@ impl<'a> Scene<'a> {
         let finalizes = self.visit(rank).is_some_and(|visit| visit.kind == CallKind::Finalize);
         match self.standing(rank) {
             Standing::Exited(_) => Some("has already exited"),
-            _ if finalizes && self.awaited(rank).all(|one| self.collective_of(one).is_some()) => {
+            _ if finalizes && self.threads(rank).is_empty() && self.awaited(rank).all(|one| self.collective_of(one).is_some()) => {
                 Some("has reached MPI_Finalize")
             }
             _ => None,
@@ -106,7 +138,11 @@ impl<'a> Scene<'a> {
         let mut elsewhere = RankSet::default();
         let rest = busy.iter().filter(|rank| first.binary_search(rank).is_err());
         for &rank in first.iter().chain(rest).chain(&finished) {
-            if !report.add(self.label(rank)) {
+            let is_alive = self.finish(rank).is_none();
+            let of_thread = |(thread, visit): &(_, Arc<Visit>)| threads::label(rank, thread, visit);
+            let mut labels = Vec::from_iter(self.threads(rank).iter().filter(|_| is_alive).map(of_thread));
+            labels.extend(labels.is_empty().then(|| self.label(rank)));
+            if labels.into_iter().filter(|label| report.add(label.clone())).count() == 0 {
                 elsewhere.insert(rank);
             }
         }
@@ -114,7 +150,8 @@ impl<'a> Scene<'a> {
         for &rank in &busy {
             let origins = self.awaited(rank).filter_map(|pending| pending.note.origin.as_deref());
             for origin in origins {
-                if self.visit(rank).is_some_and(|visit| visit.place != origin.visit.place) {
+                let mut visits = self.threads(rank).iter().map(|it| &*it.1).chain(self.visit(rank));
+                if visits.all(|visit| visit.place != origin.visit.place) {
                     report.add(Label::on(rank, &origin.visit, "still pending").secondary());
                 }
             }

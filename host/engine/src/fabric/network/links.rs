@@ -22,13 +22,13 @@ pub struct Topology {
 }
 
 impl Topology {
-    pub fn new(machine: &Machine, ranks: u32) -> Self {
+    pub fn new(machine: &Machine, job: &crate::Options) -> Self {
         Self {
             between: machine.between_nodes,
             within: machine.within_node,
-            nanoseconds_per_operation: machine.nanoseconds_per_operation(ranks),
-            ranks,
-            ranks_per_node: machine.ranks_per_node(ranks),
+            nanoseconds_per_operation: machine.nanoseconds_per_operation(job),
+            ranks: job.size(),
+            ranks_per_node: machine.ranks_per_node(job),
         }
     }
 

@@ -106,8 +106,8 @@ pub struct Traffic {
 }
 
 impl Traffic {
-    pub fn new(machine: &Machine, ranks: u32) -> Self {
-        let topology = Topology::new(machine, ranks);
+    pub fn new(machine: &Machine, job: &crate::Options) -> Self {
+        let (topology, ranks) = (Topology::new(machine, job), job.size());
         let links = (0..topology.links()).map(|_| Link::default()).collect();
         let [unreceived, buffered] = [(); 2].map(|()| vec![0; ranks as usize].into());
         let (gates, events, tickets, transfers, channels, plans) = Default::default();

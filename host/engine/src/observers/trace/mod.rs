@@ -9,12 +9,13 @@ use rustc_hash::FxHashMap;
 
 use crate::contract::Envelope;
 use crate::contract::diagnostics::CallKind;
+use crate::contract::threads::Thread;
 use crate::events::{self, Observer};
 use crate::source::{Location, Visit};
 use crate::{Rank, registry};
 
-/// The calls that never returned, each with its rank and start.
-pub type Unfinished = Vec<(Rank, (Arc<Visit>, u64))>;
+/// A thread of a rank.
+type Lane = (Rank, Thread);
 
 /// How many events a trace keeps. Later ones are only counted.
 const EVENT_LIMIT: usize = 500_000;
@@ -32,27 +33,28 @@ const LOOP_LIMIT: usize = 64;
 enum Event {
     /// `repeats` is above 1 for a run of polls, of which `visit` is the first.
     Call {
-        rank: Rank,
+        lane: Lane,
         visit: Arc<Visit>,
         start: u64,
         end: u64,
         repeats: u64,
     },
-    /// If it `matched`: when, and whether the receiver was inside MPI.
+    /// If it `matched`: when, with which thread's receive, and whether that was inside MPI.
     Message {
         envelope: Envelope,
+        sender: Thread,
         sent: u64,
-        matched: Option<(u64, bool)>,
+        matched: Option<(u64, Thread, bool)>,
     },
     Access {
-        origin: Rank,
+        origin: Lane,
         target: Rank,
         bytes_out: u64,
         bytes_in: u64,
         time: u64,
     },
     Attribute {
-        rank: Rank,
+        lane: Lane,
         event: Box<registry::Event>,
         line: Option<Arc<Location>>,
         time: u64,
@@ -77,28 +79,32 @@ pub struct Trace {
     unmatched: FxHashMap<u64, usize>,
     /// Messages and bytes, by source and destination.
     traffic: BTreeMap<(Rank, Rank), (u64, u64)>,
-    loops: FxHashMap<Rank, PollingLoop>,
+    loops: FxHashMap<Lane, PollingLoop>,
+    /// The running thread of each rank that has switched.
+    threads: FxHashMap<Rank, Thread>,
     /// The latest time of any event.
     end: u64,
 }
 
 impl Observer for Trace {
     fn observe(&mut self, time: u64, event: &events::Event) {
-        use events::Event::{Accessed, Attribute, Entered, Joined, Left, Matched, Sent};
+        use events::Event::{Accessed, Attribute, Entered, Joined, Left, Matched, Sent, Switched};
         match *event {
-            Left { rank, visit, start, .. } => self.call(rank, visit.clone(), start, time),
+            Left { rank, visit, start, .. } => self.call(self.lane(rank), visit.clone(), start, time),
+            Switched { rank, thread, .. } => _ = self.threads.insert(rank, thread),
             Sent { envelope, send } => {
                 self.count(envelope.source, envelope.destination, envelope.length.into());
-                let index = self
-                    .push(time, Event::Message { envelope: *envelope, sent: time, matched: None });
+                let (envelope, sender) = (*envelope, send.thread);
+                let index =
+                    self.push(time, Event::Message { envelope, sender, sent: time, matched: None });
                 self.unmatched.extend(index.map(|index| (send.id, index)));
             }
-            Matched { envelope, send, in_call, .. } => {
-                self.loops.remove(&envelope.destination);
+            Matched { envelope, send, receive, in_call, .. } => {
+                self.loops.remove(&(envelope.destination, receive.thread));
                 self.end = self.end.max(time);
                 let sent = self.unmatched.remove(&send.id).map(|index| &mut self.events[index]);
                 if let Some(Event::Message { matched, .. }) = sent {
-                    *matched = Some((time, in_call));
+                    *matched = Some((time, receive.thread, in_call));
                 }
             }
             Accessed { rank: origin, target, bytes_out, bytes_in, .. } => {
@@ -107,11 +113,12 @@ impl Observer for Trace {
                         self.count(from, to, bytes);
                     }
                 }
+                let origin = self.lane(origin);
                 self.push(time, Event::Access { origin, target, bytes_out, bytes_in, time });
             }
             Attribute { rank, visit, event } => {
                 let (event, line) = (Box::new(event.clone()), visit.place.first().cloned());
-                self.push(time, Event::Attribute { rank, event, line, time });
+                self.push(time, Event::Attribute { lane: self.lane(rank), event, line, time });
             }
             Entered { .. } | Joined { .. } => {}
         }
@@ -119,19 +126,23 @@ impl Observer for Trace {
 }
 
 impl Trace {
-    fn call(&mut self, rank: Rank, visit: Arc<Visit>, start: u64, end: u64) {
+    fn lane(&self, rank: Rank) -> Lane {
+        (rank, self.threads.get(&rank).copied().unwrap_or(0))
+    }
+
+    fn call(&mut self, lane: Lane, visit: Arc<Visit>, start: u64, end: u64) {
         if visit.kind != CallKind::Poll {
-            self.loops.remove(&rank);
-        } else if self.fold(rank, &visit, start, end) {
+            self.loops.remove(&lane);
+        } else if self.loops.len() < EVENT_LIMIT && self.fold(lane, &visit, start, end) {
             return;
         }
         self.text = self.text.saturating_add(visit.call.name.len() + visit.call.arguments.len());
-        self.push(end, Event::Call { rank, visit, start, end, repeats: 1 });
+        self.push(end, Event::Call { lane, visit, start, end, repeats: 1 });
     }
 
     /// Returns true if an earlier event now stands for this poll too.
-    fn fold(&mut self, rank: Rank, visit: &Arc<Visit>, start: u64, now: u64) -> bool {
-        let run = self.loops.entry(rank).or_default();
+    fn fold(&mut self, lane: Lane, visit: &Arc<Visit>, start: u64, now: u64) -> bool {
+        let run = self.loops.entry(lane).or_default();
         if start.saturating_sub(run.last_end) > POLL_GAP || run.polls.len() == LOOP_LIMIT {
             *run = PollingLoop::default();
         }
@@ -178,7 +189,7 @@ mod tests {
         for (name, start) in calls {
             let call = Call { name: name.into(), arguments: String::new() };
             trace.call(
-                0,
+                (0, 0),
                 Arc::new(Visit { call, kind: CallKind::of(name), ..Visit::default() }),
                 start,
                 start + 1,

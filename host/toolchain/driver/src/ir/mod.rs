@@ -2,6 +2,7 @@
 //!
 //! They are part of the target's ABI: objects that users have stored depend on them.
 
+mod spins;
 pub mod syntax;
 mod variadic;
 
@@ -10,10 +11,11 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result};
 
+pub use spins::Spins;
 use syntax::{Function, Kind, leading_type, register};
 
 /// Returns `ir` repaired.
-pub fn repair(ir: &str) -> Result<String> {
+pub fn repair(ir: &str, spins: Spins) -> Result<String> {
     let parse = |line| {
         let function =
             Function::parse(line).with_context(|| format!("cannot read the IR `{line}`"))?;
@@ -25,7 +27,12 @@ pub fn repair(ir: &str) -> Result<String> {
     for (line, function) in &lines {
         match function {
             Some(function) => repairs.function(function, &mut repaired)?,
+            // WebAssembly has no common symbols, which OpenMP's locks would be.
+            None if line.starts_with("@.gomp_critical") => {
+                repaired += &line.replacen(" = common ", " = weak ", 1);
+            }
             None if line.starts_with('@') => repaired += &variadic::mark_alias(line),
+            None if let Some(atomic) = spins.rewrite(line) => repaired += &atomic,
             // No repair, but Cranelift converts a signed number in half the time.
             None => repaired += &line.replacen(" = uitofp nneg ", " = sitofp ", 1),
         }

@@ -18,6 +18,9 @@ const ENTRIES: &str = "entries.txt";
 /// See common/table/src/fortran/signatures.rs.
 const PROCEDURES: &str = "procedures.txt";
 
+/// The folder of the modules that a program may `use, intrinsic`.
+const INTRINSIC: &str = "intrinsic";
+
 pub struct Library {
     folder: PathBuf,
     sdk: PathBuf,
@@ -30,6 +33,12 @@ fn build(toolchain: &Toolchain, sdk: &Path, flang: &Flang, session: &mut Session
         ["mpi.f90", "bindings.c", "extensions.c", "runtime.o"]
             .map(|name| text(&sources.join(name)));
     flang.run(&["-fsyntax-only".into(), module], session)?;
+    fs::create_dir(folder.join(INTRINSIC))?;
+    if flang.target == Target::Wasm64 {
+        let source = text(&sources.join("omp_lib.f90"));
+        flang.run(&["-fsyntax-only".into(), format!("-J{INTRINSIC}"), source], session)?;
+        fs::copy(sources.join("omp_lib.h"), folder.join("omp_lib.h"))?;
+    }
     let own = [flang.target.flag(), "-Os", "-c", &bindings, &extensions].map(String::from);
     let command = [&flags::FOR_LIBRARIES.map(String::from)[..], &own].concat();
     toolchain.compile(Language::C, &command, session)?;
@@ -60,9 +69,11 @@ impl Library {
         Ok(Self { folder, sdk, target: flang.target })
     }
 
-    /// Where flang finds `mpi.mod` and `mpif.h`.
-    pub fn include_flags(&self) -> [String; 2] {
-        [&self.folder, &self.sdk.join("include")].map(|it| format!("-I{}", it.display()))
+    /// Where flang finds the modules and the included files of MPI and OpenMP.
+    pub fn include_flags(&self) -> [String; 4] {
+        let [own, headers] =
+            [&self.folder, &self.sdk.join("include")].map(|it| format!("-I{}", it.display()));
+        [own, headers, "-fintrinsic-modules-path".into(), text(&self.folder.join(INTRINSIC))]
     }
 
     pub fn archive(&self) -> String {

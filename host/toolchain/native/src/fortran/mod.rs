@@ -14,7 +14,7 @@ use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use regex::{Captures, Regex};
 use wasmpi_retarget::{Target, clang_options, kinds};
 
@@ -87,6 +87,10 @@ fn open(
     options: &Options,
     target: Target,
 ) -> Result<(Flang, Library, Vec<String>)> {
+    ensure!(
+        target == Target::Wasm64 || !options.uses_openmp() || options.sources.is_empty(),
+        "Fortran's -fopenmp needs threads, which -m32 does not have; leave out one of the two"
+    );
     let flang = Flang::open(target)?;
     let library = Library::open(toolchain, &flang)?;
     let flags = [&options.flang[..], &library.include_flags()].concat();

@@ -18,6 +18,9 @@ const FOR_FLANG: &[&[&str]] = &[
 
 const FOR_BOTH: &[&str] = &["-I*", "-D*", "-U*", "-O*", "-g", "-w", "-ffast-math", "-pedantic"];
 
+/// As with gfortran, `_OPENMP` promises 4.5, and later directives are understood too.
+const OPENMP: [&str; 4] = ["-fopenmp", "-fopenmp-version=51", "-U_OPENMP", "-D_OPENMP=201511"];
+
 /// gfortran's flags that ask for what flang does anyway, or only for warnings.
 const IGNORED: &[&[&str]] = &[
     &["-fallow-*", "-ffree-line-length*", "-fno-range-check", "-fcray-pointer", "-fdollar-ok"],
@@ -149,6 +152,9 @@ impl Options {
         } else if among(&["-E", "-fsyntax-only", "--version"]) {
             self.goal = Goal::FlangAlone;
             self.requests.push(arg.into());
+        } else if among(&["-fopenmp", "-fopenmp=*", "-qopenmp"]) {
+            self.flang.extend(OPENMP.map(String::from));
+            self.clang.push(arg.into());
         } else if FOR_FLANG.iter().copied().any(among) {
             self.flang.push(arg.into());
         } else if among(CHECKS) {
@@ -177,6 +183,10 @@ impl Options {
             self.sources.push(self.clang.len());
         }
         self.clang.push(arg.into());
+    }
+
+    pub fn uses_openmp(&self) -> bool {
+        self.flang.iter().any(|flag| flag == OPENMP[0])
     }
 
     /// What follows `flang` if the goal is `FlangAlone`.

@@ -16,6 +16,7 @@ use wasmpi_target::Target;
 
 use crate::Module;
 use crate::writer::Site;
+pub(crate) use convention::STACK_POINTER;
 pub use convention::VARIADIC_MARK;
 use indirect::IndirectCalls;
 

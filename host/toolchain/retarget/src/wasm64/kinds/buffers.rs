@@ -9,6 +9,7 @@ use crate::mpi::Role;
 /// The handles that the standard ABI gives these datatypes.
 pub const MPI_AINT: i128 = 0x201;
 pub const MPI_INTEGER: i128 = 0x219;
+pub const PREDEFINED_DATATYPES: Range<i128> = 0x200..0x300;
 
 pub struct Buffer<'a> {
     /// The positions of these arguments.

@@ -26,6 +26,8 @@ pub struct Verdict {
     /// INTEGERs.
     wide_buffers: BTreeSet<i32>,
     narrow_buffers: BTreeSet<i32>,
+    /// Those of the second kind whose datatype only the run knows.
+    open_buffers: BTreeSet<i32>,
 }
 
 impl Verdict {
@@ -34,13 +36,20 @@ impl Verdict {
         self.mismatches.iter().any(|mismatch| !mismatch.is_harmless)
     }
 
-    /// The line of LLVM IR that tells the bindings which buffers not to judge by their declarations.
+    /// The LLVM IR that tells the bindings which buffers not to judge by their declarations, and of
+    /// which they cannot know what they hold.
     pub fn definition(&self) -> Option<String> {
         let wide = self.wide_buffers.iter().filter(|&&check| check > 0);
         let narrow = self.narrow_buffers.difference(&self.wide_buffers).filter(|&&check| check < 0);
-        let checks = Vec::from_iter(wide.chain(narrow).map(|check| format!("i32 {check}, ")));
-        let list = format!("[{} x i32] [{}i32 0]", checks.len() + 1, checks.concat());
-        (!checks.is_empty()).then(|| format!("@wasmpi_misdeclared_buffers = constant {list}"))
+        let doubtful = self.open_buffers.intersection(&self.wide_buffers).filter(|&&it| it != 0);
+        let list = |name: &str, checks: Vec<&i32>| {
+            let items = String::from_iter(checks.iter().map(|check| format!("i32 {check}, ")));
+            let list = format!("[{} x i32] [{items}i32 0]", checks.len() + 1);
+            (!checks.is_empty()).then(|| format!("@wasmpi_{name}_buffers = constant {list}"))
+        };
+        let lists =
+            [list("misdeclared", wide.chain(narrow).collect()), list("doubtful", doubtful.collect())];
+        lists.into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"))
     }
 }
 
@@ -60,7 +69,7 @@ struct Program<'a> {
 
 fn described(shape: &str) -> &'static str {
     match shape {
-        "i32" | "aint" => "a default INTEGER",
+        "i32" | "aint" | "basic" => "a default INTEGER",
         _ if shape.starts_with('<') => "an INTEGER of an address's kind",
         _ if shape.contains('<') => "a derived type with an address",
         _ => "a derived type with a default INTEGER",
@@ -73,7 +82,7 @@ impl<'a> Program<'a> {
         let width = |name: &Captures| {
             if self.is_fixed.get(&name[1]) == Some(&true) { "i64" } else { address }
         };
-        regex!("<([^>]*)>").replace_all(shape, width).replace("aint", "i32")
+        regex!("<([^>]*)>").replace_all(shape, width).replace("aint", "i32").replace("basic", "i32")
     }
 
     /// Whether two shapes `agree` on wasm32 alone.
@@ -124,7 +133,11 @@ impl<'a> Program<'a> {
                         false,
                     );
                 } else if shape == "i32" {
-                    self.verdict.narrow_buffers.insert(check.parse().ok()?);
+                    let check = check.parse().ok()?;
+                    self.verdict.narrow_buffers.insert(check);
+                    if passed(datatype, there).0 != "basic" {
+                        self.verdict.open_buffers.insert(check);
+                    }
                 }
             }
             ["calls", callee, place, ref values @ ..] => {

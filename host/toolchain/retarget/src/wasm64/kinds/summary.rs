@@ -16,13 +16,14 @@
 //! | `fixed` or `address`, `NAME` | The [`Width`] of a name in a module |
 //!
 //! A value is `%POSITION` for a dummy argument, `@SYMBOL` for a procedure, `&NAME` for a variable
-//! that holds one, `aint` for `MPI_AINT`, `?`, or the shape of data. A shape is an element's type,
-//! such as `i32` or `{f64,3xi32}`. In it, `<>` is an address, and `<NAME>` may be one.
+//! that holds one, `aint` for `MPI_AINT`, `basic` for any other predefined datatype, `?`, or the shape
+//! of data. A shape is an element's type, such as `i32` or `{f64,3xi32}`. In it, `<>` is an address,
+//! and `<NAME>` may be one.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::Path;
 
-use super::buffers::{Buffer, MPI_AINT, MPI_INTEGER};
+use super::buffers::{Buffer, MPI_AINT, MPI_INTEGER, PREDEFINED_DATATYPES};
 use super::declarations::{Declarations, Width};
 use super::types::Data;
 use super::values::{Actual, MpiCall, Values, is_view};
@@ -130,10 +131,12 @@ impl<'a> Summary<'a> {
         {
             return self.procedure(value);
         }
-        let aint = (self.values.constant(actual) == Some(MPI_AINT)).then(|| "aint".into());
+        let handle = self.values.constant(actual).filter(|it| PREDEFINED_DATATYPES.contains(it));
+        let handle = handle.filter(|_| Data::of(kind).integer_kind() == Some(4));
+        let datatype = handle.map(|it| if it == MPI_AINT { "aint" } else { "basic" }.into());
         // A VALUE argument is converted where its two sides differ.
         let shape = || self.integer_shape(value, kind).filter(|_| kind.starts_with('!'));
-        aint.or_else(|| self.operation(value)).or_else(shape).unwrap_or("?".into())
+        datatype.or_else(|| self.operation(value)).or_else(shape).unwrap_or("?".into())
     }
 
     /// Notes that a value, if it refers to a dummy argument, is used as that is declared.

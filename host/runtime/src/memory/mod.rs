@@ -3,11 +3,13 @@
 //! given pointers that come from here.
 #![allow(unsafe_code)]
 
+mod shared;
+
 use std::cell::Cell;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 use wasmpi_engine::{Place, Rank};
@@ -71,6 +73,7 @@ pub struct Memories {
     mappings: Box<[OnceLock<Arc<Mapping>>]>,
     /// The size to which each may grow.
     capacity: usize,
+    shared: Mutex<shared::SharedPages>,
 }
 
 thread_local! {
@@ -80,7 +83,7 @@ thread_local! {
 
 impl Memories {
     pub fn new(ranks: u32, capacity: usize) -> Self {
-        Self { mappings: (0..ranks).map(|_| OnceLock::new()).collect(), capacity }
+        Self { mappings: (0..ranks).map(|_| OnceLock::new()).collect(), capacity, shared: <_>::default() }
     }
 
     /// Takes the first memory that `instantiate` creates on this thread for `rank`'s.
@@ -89,6 +92,10 @@ impl Memories {
         let result = instantiate();
         INSTANTIATING.set(None);
         result
+    }
+
+    pub fn count(&self) -> u32 {
+        self.mappings.len() as u32
     }
 
     #[inline]
