@@ -54,7 +54,8 @@ pub fn text(bytes: &[u8]) -> String {
 /// The result is cached.
 pub fn component(path: &str, flags: &[&str]) -> Vec<u8> {
     let own = find_header(path, "flags").unwrap_or_default();
-    let flags = Vec::from_iter(own.split_whitespace().chain(flags.iter().copied()).map(String::from));
+    let flags =
+        Vec::from_iter(own.split_whitespace().chain(flags.iter().copied()).map(String::from));
     wasmpi_toolchain::build_program(&[repository(path)], &flags)
         .unwrap_or_else(|error| panic!("cannot compile {path}: {error:#}"))
 }

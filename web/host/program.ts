@@ -3,17 +3,13 @@ import { HostError } from "./error";
 import { fetchOk } from "./fetch";
 import { JobWorker, type Loaded } from "./job/client";
 import { inMebibytes, MAX_COMPONENT_BYTES } from "./limits";
-import { Remote } from "./remote";
 import { scale } from "./scale";
-import type { Transpiled, TranspileRequest, Variant } from "./transpiler/transpile";
+import { transpiler } from "./transpiler/client";
+import type { Transpiled, Variant } from "./transpiler/transpile";
 import type { ExploreOptions, JobOptions, Program, RunOptions } from "./types";
 
 /** Starting a worker takes longer than most jobs, so exploring keeps one until it has made this many. */
 const MEMORIES_PER_WORKER = 48;
-
-const transpiler = new Remote<TranspileRequest, never, Transpiled>(
-  () => new Worker(new URL("./transpiler/worker.ts", import.meta.url), { type: "module" }),
-);
 
 /** Throws a `HostError` that says what to use instead, if this browser cannot run ranks. */
 export function checkBrowser(): void {

@@ -24,7 +24,8 @@ export function wasmpi(...args: string[]) {
 export function compile(source: string, ...flags: string[]): string {
   const component = join(scratch, `${basename(source)}.wasm`);
   const command = { ".c": "cc", ".cpp": "c++" }[extname(source)] ?? "fortran";
-  execFileSync(WASMPI, [command, "-O2", ...flags, repository(source), "-o", component], {
+  const own = /^\S+ flags: (.*)/m.exec(readFileSync(repository(source), "latin1"))?.[1];
+  execFileSync(WASMPI, [command, "-O2", ...(own?.split(" ") ?? []), ...flags, repository(source), "-o", component], {
     cwd: scratch,
     stdio: "pipe",
   });

@@ -34,7 +34,7 @@ for (const { path, source, ranks } of programs.filter(({ path }) => !path.includ
 
 /** One wrong program for each way in which the host itself takes part in a report. */
 const WRONG =
-  /\/bugs\/(abort|different_roots|division_by_zero|exit_without_finalize|freed_keyval|huge_local_array|huge_variable_array|int_as_double|recv_cycle|root_only_buffer|runaway_recursion|send_send|uncaught_exception|unopened_file|wrong_handler)\.c(pp)?$/;
+  /\/bugs\/(abort|different_roots|division_by_zero|exit_without_finalize|freed_keyval|huge_local_array|huge_variable_array|int_as_double|recv_cycle|root_only_buffer|runaway_recursion|send_send|spawned_rank_waits|threads_lock_order|threads_small_stack|uncaught_exception|unopened_file|wrong_handler)\.c(pp)?$/;
 
 for (const { path, source, ranks } of programs.filter(({ path }) => WRONG.test(path))) {
   test(`${path} is reported with its line`, async () => {

@@ -35,6 +35,7 @@ fn row(chapter: &'static Chapter, entry: &'static str) -> Result<Procedure, Stri
         shortcut: false,
         fortran: !name.ends_with("_c"),
         extension: false,
+        tool: false,
     };
     let lines = rest.lines().filter(|line| !line.starts_with('#'));
     let mut words = lines.flat_map(str::split_whitespace);
@@ -48,6 +49,7 @@ fn row(chapter: &'static Chapter, entry: &'static str) -> Result<Procedure, Stri
             "anytime" => procedure.anytime = true,
             "shortcut" => procedure.shortcut = true,
             "c-only" => procedure.fortran = false,
+            "tool" => (procedure.tool, procedure.fortran) = (true, false),
             "extension" => procedure.extension = true,
             _ => return Err(format!("the unknown marker `{word}`")),
         }

@@ -31,6 +31,8 @@ pub struct Procedure {
     pub fortran: bool,
     /// `mpi.h` has it although the standard ABI does not.
     pub extension: bool,
+    /// It belongs to the tool information interface.
+    pub tool: bool,
 }
 
 /// How a collective operation is started and completed.

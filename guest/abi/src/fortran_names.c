@@ -10,6 +10,7 @@
     ALIAS(UPPER, target) ALIAS(lower, target) ALIAS(lower##_, target) ALIAS(lower##__, target)
 #define EXPORT(UPPER, lower) \
     SPELLINGS(UPPER, lower, bind_##lower) SPELLINGS(P##UPPER, p##lower, bind_##lower)
+#define EXPORT_F08(lower) ALIAS(lower##_, bind_##lower) ALIAS(p##lower##_, bind_##lower)
 
 // A handle is the same number in both languages, but C makes it as large as a pointer.
 #define HANDLE(type, variable) ((type)(uintptr_t)*(unsigned *)(variable))

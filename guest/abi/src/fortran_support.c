@@ -4,6 +4,8 @@
 
 int wasmpi_errhandler_use_fortran(MPI_Errhandler errhandler);
 void wasmpi_check_integers(void *integers, int count);
+void *wasmpi_begin_section(void *descriptor, int usage, void **stage);
+void wasmpi_end_section(void *stage, int request, int window);
 int wasmpi_length_peers(const int *comm);
 int wasmpi_length_sources(const int *comm);
 int wasmpi_length_destinations(const int *comm);
@@ -185,16 +187,19 @@ static void bind_mpi_conversion_fn_null(void *memory, void *datatype, void *coun
 }
 #undef MPI_CONVERSION_FN_NULL
 EXPORT(MPI_CONVERSION_FN_NULL, mpi_conversion_fn_null)
+ALIAS(mpi_conversion_fn_null_c_, bind_mpi_conversion_fn_null)
 
-#define CONVERSION(name, index) \
-    static int name(void *memory, MPI_Datatype datatype, int count, void *file, \
+#define CONVERSION(name, Count, index) \
+    static int name(void *memory, MPI_Datatype datatype, Count count, void *file, \
                     MPI_Offset position, void *callbacks) { \
         return CALL(callbacks, index, \
-                    (void *, int *, int *, void *, MPI_Offset *, MPI_Aint *, int *), memory, \
+                    (void *, int *, Count *, void *, MPI_Offset *, MPI_Aint *, int *), memory, \
                     &(int){(uintptr_t)datatype}, &count, file, &position, state); \
     }
-CONVERSION(convert_read, 0)
-CONVERSION(convert_written, 1)
+CONVERSION(convert_read, int, 0)
+CONVERSION(convert_written, int, 1)
+CONVERSION(convert_read_c, MPI_Count, 0)
+CONVERSION(convert_written_c, MPI_Count, 1)
 
 static int file_extent(MPI_Datatype datatype, MPI_Aint *extent, void *callbacks) {
     int64_t result = UNWRITTEN;
@@ -204,23 +209,41 @@ static int file_extent(MPI_Datatype datatype, MPI_Aint *extent, void *callbacks)
     return outcome;
 }
 
-static int fortran_MPI_Register_datarep(const char *name, void *read, void *write, void *extent,
-                                        MPI_Aint *state) {
-    struct callbacks *kept = keep(read, write, extent, state);
-    if (!kept) return MPI_ERR_NO_MEM;
-    void *none = bind_mpi_conversion_fn_null;
-    int code = PMPI_Register_datarep(name, read == none ? NULL : convert_read,
-                                     write == none ? NULL : convert_written, file_extent, kept);
-    if (code != MPI_SUCCESS) free(kept);
-    return code;
-}
+#define REGISTER_DATAREP(form) \
+    static int fortran_MPI_Register_datarep##form(const char *name, void *read, void *write, \
+                                                  void *extent, MPI_Aint *state) { \
+        struct callbacks *kept = keep(read, write, extent, state); \
+        if (!kept) return MPI_ERR_NO_MEM; \
+        void *none = bind_mpi_conversion_fn_null; \
+        int code = PMPI_Register_datarep##form(name, read == none ? NULL : convert_read##form, \
+                                               write == none ? NULL : convert_written##form, \
+                                               file_extent, kept); \
+        if (code != MPI_SUCCESS) free(kept); \
+        return code; \
+    }
+REGISTER_DATAREP()
+REGISTER_DATAREP(_c)
 
 // The compiler cannot see that this does nothing, which is its purpose.
 static void bind_mpi_f_sync_reg(void *buffer) {}
 EXPORT(MPI_F_SYNC_REG, mpi_f_sync_reg)
+ALIAS(mpi_f_sync_reg_f08ts_, bind_mpi_f_sync_reg)
+
+// A status has the same bits in every binding.
+static void bind_mpi_status_f2f08_f08(MPI_Status *from, MPI_Status *to, int *ierror) {
+    *to = *from;
+    if (ierror) *ierror = MPI_SUCCESS;
+}
+EXPORT_F08(mpi_status_f2f08_f08)
+ALIAS(mpi_status_f082f_f08_, bind_mpi_status_f2f08_f08)
+
+// The operators of mpi_f08's handles.
+#define COMPARE(kind) \
+    int wasmpi_same_##kind##_(int *a, int *b) { return *a == *b; } \
+    int wasmpi_other_##kind##_(int *a, int *b) { return *a != *b; }
 
 #define SIZEOF(type, bytes) \
     void mpi_sizeof_##type##_(void *object, int *size, int *ierror) { \
         *size = bytes; \
-        *ierror = MPI_SUCCESS; \
+        if (ierror) *ierror = MPI_SUCCESS; \
     }

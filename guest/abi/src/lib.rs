@@ -10,6 +10,7 @@ extern crate wasmpi_threads;
 
 mod fortran_addresses;
 mod fortran_lengths;
+mod fortran_sections;
 mod runtime;
 mod support;
 

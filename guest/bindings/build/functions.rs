@@ -81,11 +81,15 @@ impl Import<'_> {
         let Import { types, module, function, .. } = self;
         let signature = self.signature(|ty| match types.kind(ty) {
             Some(TypeDefKind::List(element)) => format!("&[{}]", types.name(element)),
+            _ if *ty == Type::String => "&str".into(),
             _ if types.has_lists(ty) => format!("&{}", types.name(ty)),
             _ => types.name(ty),
         });
         let flatten = |(name, ty, slot)| match types.kind(ty) {
             Some(TypeDefKind::List(_)) => format!("lend({name}, &mut slots[{slot}..], lent); "),
+            _ if *ty == Type::String => {
+                format!("lend({name}.as_bytes(), &mut slots[{slot}..], lent); ")
+            }
             _ => format!("{name}.flatten(&mut slots[{slot}..], lent); "),
         };
         let flatten: String = self.arguments().map(flatten).collect();

@@ -12,8 +12,20 @@ use wit_parser::Resolve;
 
 use types::Types;
 
-const INTERFACES: &[&str] =
-    &["job", "transport", "diagnostics", "registry", "budget", "sources", "races", "threads", "sharing"];
+const INTERFACES: &[&str] = &[
+    "job",
+    "transport",
+    "diagnostics",
+    "registry",
+    "budget",
+    "sources",
+    "races",
+    "threads",
+    "sharing",
+    "spawning",
+    "names",
+    "tools",
+];
 
 /// The worlds that are not in `wit/`, with as much of WASI as they name.
 const WORLDS: &str = "
@@ -68,9 +80,13 @@ fn main() -> Result<()> {
     let types = Types::new(&resolve);
     let module = |name: &str| {
         let find = |package| resolve.packages[package].interfaces.get(name).copied();
-        let interface = [mpi, limits, check, runtime].into_iter().find_map(find).expect("it is in wit/");
+        let interface =
+            [mpi, limits, check, runtime].into_iter().find_map(find).expect("it is in wit/");
         let items = types.definitions(interface) + &functions::imports(&types, interface);
         format!("pub mod {name} {{\nuse crate::abi::*;\n{items}}}\n")
     };
-    Ok(fs::write(folder.join("imports.rs"), String::from_iter(INTERFACES.iter().copied().map(module)))?)
+    Ok(fs::write(
+        folder.join("imports.rs"),
+        String::from_iter(INTERFACES.iter().copied().map(module)),
+    )?)
 }

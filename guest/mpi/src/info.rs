@@ -64,7 +64,7 @@ impl Info {
         let size = host::placement().size.to_string();
         Info::of(&[
             ("maxprocs", &size),
-            ("arch", "wasm32"),
+            ("arch", wasmpi_target::Target::CURRENT.name()),
             ("mpi_initial_errhandler", "mpi_errors_are_fatal"),
         ])
     }

@@ -55,7 +55,9 @@ extern "C" fn wasmpi_thread_wake(word: usize, most: usize) -> usize {
 #[unsafe(no_mangle)]
 extern "C" fn wasmpi_thread_interrupt(thread: Number) {
     with_table(|table| {
-        table.wake(1, Outcome::Interrupted, |number, it| number == thread && it.wait != Some(Wait::Mpi))
+        table.wake(1, Outcome::Interrupted, |number, it| {
+            number == thread && it.wait != Some(Wait::Mpi)
+        })
     });
 }
 

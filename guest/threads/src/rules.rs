@@ -48,7 +48,8 @@ pub fn enter(thread: Number) {
                 .error();
         }
         _ if level <= MPI_THREAD_FUNNELED && thread != MAIN_THREAD.get() => {
-            let message = format!("under {granted}, only the thread that initialized MPI may call {name}");
+            let message =
+                format!("under {granted}, only the thread that initialized MPI may call {name}");
             Finding::new("thread-level", message)
                 .help(
                     "make the call in that thread, as in `omp master`, or ask MPI_Init_thread for \
@@ -59,7 +60,9 @@ pub fn enter(thread: Number) {
         Some(other) if level == MPI_THREAD_SERIALIZED => {
             let message = format!("under {granted}, two threads may not be in MPI at once");
             clash("thread-level", message, other)
-                .help("hold a lock around the calls, or ask MPI_Init_thread for MPI_THREAD_MULTIPLE")
+                .help(
+                    "hold a lock around the calls, or ask MPI_Init_thread for MPI_THREAD_MULTIPLE",
+                )
                 .error();
         }
         _ => {}
@@ -77,7 +80,8 @@ pub fn leave(thread: Number) {
 
 pub fn begin_collective(thread: Number, context: u64) {
     let calls = &mut *CALLS.borrow_mut();
-    let is_rival = |(number, call): &(&Number, &Call)| **number != thread && call.collective == Some(context);
+    let is_rival =
+        |(number, call): &(&Number, &Call)| **number != thread && call.collective == Some(context);
     if let Some((_, other)) = calls.iter().find(is_rival) {
         let message = "two threads are in collectives on one communicator, so ranks may pair them differently";
         clash("concurrent-collectives", message.into(), other)

@@ -167,7 +167,8 @@ impl Table {
     /// The earliest goes first, on the core that is free first.
     fn pick_in_time(&mut self) -> Option<Number> {
         let (threads, running) = (&self.threads, self.running);
-        let time = |number: Number| threads[&number].clock + if number == running { 0 } else { LEAD };
+        let time =
+            |number: Number| threads[&number].clock + if number == running { 0 } else { LEAD };
         let index = (0..self.ready.len()).min_by_key(|&index| time(self.ready[index]))?;
         let number = self.ready.remove(index)?;
         let clock = self.threads[&number].clock;

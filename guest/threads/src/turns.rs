@@ -11,8 +11,8 @@ use wasmpi_bindings::transport::Pause;
 use wasmpi_mpi::edge::frame::Frame;
 use wasmpi_mpi::edge::sanitizer;
 use wasmpi_mpi::prelude::*;
-use wasmpi_mpi::progress::threads::Threads;
 use wasmpi_mpi::progress::Woken;
+use wasmpi_mpi::progress::threads::Threads;
 
 use crate::table::{Number, Outcome, Table, Wait};
 use crate::{edge, rules};
@@ -60,7 +60,8 @@ pub fn start(context: usize, seed: impl FnOnce() -> u64) {
 
 impl Rank {
     fn wake_those_in_mpi(&mut self) {
-        if core::mem::replace(&mut self.wakes, task::wakes()) != self.wakes && self.table.in_mpi > 0 {
+        if core::mem::replace(&mut self.wakes, task::wakes()) != self.wakes && self.table.in_mpi > 0
+        {
             self.table.wake(usize::MAX, Outcome::Woken, |_, it| it.wait == Some(Wait::Mpi));
         }
     }
@@ -119,7 +120,9 @@ impl Rank {
             if let Some(number) = self.questioned.pop_front() {
                 return number;
             }
-            while self.table.in_mpi > 0 && !self.table.ready.is_empty() && progress::take_in(false) {}
+            while self.table.in_mpi > 0 && !self.table.ready.is_empty() && progress::take_in(false)
+            {
+            }
             self.wake_those_in_mpi();
             if self.has_next()
                 && let Some((number, offers)) = self.table.pick()

@@ -2,11 +2,13 @@
 
 pub(crate) mod diagnostics;
 pub mod races;
+pub mod spawning;
 pub mod threads;
+pub mod tools;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Context, Rank, Token, limits, text};
+use crate::{Context, Rank, Token, text};
 
 /// Whether a context carries what the library sends on a communicator's or a window's behalf.
 pub(crate) fn is_internal(context: Context) -> bool {
@@ -89,9 +91,9 @@ pub enum SendMode {
 impl SendMode {
     /// Whether a message may be copied aside, so that its send completes before it is received.
     #[inline]
-    pub(crate) fn may_copy(self, length: u32) -> bool {
+    pub(crate) fn may_copy(self, length: u32, eager_limit: u32) -> bool {
         match self {
-            Self::Standard => length <= limits::EAGER_BYTES,
+            Self::Standard => length <= eager_limit,
             Self::Buffered => true,
             Self::Synchronous => false,
         }

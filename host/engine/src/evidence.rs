@@ -17,8 +17,19 @@ pub type Stack = Vec<u32>;
 #[derive(Serialize, Deserialize)]
 pub(crate) enum Testimony {
     Cause(Cause),
-    Explanation { rank: Rank, call: Call, awaited: Vec<Token>, stack: Stack, thread: Option<Description> },
-    Failure { rank: Rank, finding: Finding, exit_code: Option<i32>, stack: Stack },
+    Explanation {
+        rank: Rank,
+        call: Call,
+        awaited: Vec<Token>,
+        stack: Stack,
+        thread: Option<Description>,
+    },
+    Failure {
+        rank: Rank,
+        finding: Finding,
+        exit_code: Option<i32>,
+        stack: Stack,
+    },
 }
 
 /// Why a job ends early, apart from what a rank reports through `diagnostics.fail`.

@@ -1,7 +1,9 @@
 //! What the engine needs of whoever embeds it.
 
+use std::sync::Arc;
+
 use crate::link::Link;
-use crate::{Place, Rank};
+use crate::{Options, Place, Rank};
 
 /// The ranks' memories, and a clock.
 ///
@@ -32,6 +34,11 @@ pub trait Host {
 
     /// Gives a rank pages of its own again, if it has shared some at this place.
     fn unshare(&self, _at: Place) {}
+
+    /// The component that ranks are to run if this file is spawned, or `None` if it is no program.
+    fn prepare(&self, _file: Vec<u8>, _job: &Options) -> Option<Arc<[u8]>> {
+        None
+    }
 
     /// The job has notices to take, has begun to end, or is over. Any thread may call this.
     fn attend(&self) {}

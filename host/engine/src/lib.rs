@@ -30,7 +30,7 @@ mod windows;
 
 pub use contract::Place;
 pub use host::Host;
-pub use job::{Job, Next};
+pub use job::{Job, Next, Spawned};
 pub use options::{Application, Options, Share};
 pub use ranks::clock::{EPOCH as SEEDED_EPOCH, SEEDED_PROGRAM_NAME, TICK as SEEDED_TICK};
 

@@ -13,6 +13,10 @@ pub mod cost {
     pub const OPEN_COLLECTIVE: u64 = 256;
     pub const WINDOW: u64 = 2048;
     pub const REGION: u64 = 64;
+    /// Beside its bytes and its value's.
+    pub const NAME: u64 = 128;
+    /// For each byte of a spawned file, which is kept as it came, as a component and as code.
+    pub const PROGRAM_BYTE: u64 = 4;
     pub const KEYVAL: u64 = 192;
     pub const ATTRIBUTE: u64 = 96;
     pub const OBJECT_WITH_ATTRIBUTES: u64 = 288;
@@ -34,3 +38,6 @@ pub fn queue_bytes(ranks: u32, budget: u64) -> u64 {
 pub fn margin(ranks: u32) -> u64 {
     (1 << 20) + 2 * cost::OPERATION * u64::from(ranks)
 }
+
+/// The least `MPI_UNIVERSE_SIZE` of a job that can spawn, as on a small machine.
+pub const LEAST_UNIVERSE: u32 = 8;

@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use wasmparser::{Parser, Payload};
+
 use crate::machine::Machine;
 use crate::{Rank, limits};
 
@@ -46,6 +48,8 @@ pub struct Options {
     pub no_attribute_cache: bool,
     /// The bytes that the host may keep for each rank, in place of [`limits::DEFAULT_BUDGET`].
     pub memory: Option<u64>,
+    /// How many ranks may be spawned. A host sets it if the job [may spawn](Self::may_spawn).
+    pub spare_ranks: u32,
     /// Which of several processes this is, if the job spans them.
     pub share: Option<Share>,
 }
@@ -73,12 +77,38 @@ impl Share {
 }
 
 impl Options {
-    /// How many ranks the job has.
+    /// How many ranks the job begins with.
     pub fn size(&self) -> u32 {
         self.applications.iter().fold(0, |sum, application| sum.saturating_add(application.ranks))
     }
 
-    /// The ranks that this process holds.
+    /// How many it may come to have.
+    pub fn capacity(&self) -> u32 {
+        self.size().saturating_add(self.spare_ranks)
+    }
+
+    /// How many of those this process may hold.
+    pub fn local_room(&self) -> u32 {
+        self.local_ranks().len() as u32 + self.spare_ranks
+    }
+
+    /// Whether a program imports one of these functions of `wasmpi:runtime`, and can be served.
+    fn asks_for(&self, interface: &str, names: &[&str]) -> bool {
+        let interface = format!("wasmpi:runtime/{interface}");
+        let asks = |it: &Application| imports(&it.component, &interface, names);
+        self.share.is_none() && self.applications.iter().any(asks)
+    }
+
+    pub fn may_spawn(&self) -> bool {
+        self.asks_for("spawning", &["spawn"])
+    }
+
+    /// Whether traffic must be counted for the tool interface, which costs each message a lock.
+    pub(crate) fn has_tools(&self) -> bool {
+        self.asks_for("tools", &["read", "listen"])
+    }
+
+    /// The ranks that this process begins with.
     pub fn local_ranks(&self) -> Range<Rank> {
         self.share.map_or(0..self.size(), |share| share.ranks(self.size()))
     }
@@ -105,4 +135,15 @@ impl Options {
     pub fn follows_path(&self) -> bool {
         self.machine.is_some() && (self.critical_path || self.trace)
     }
+}
+
+/// Whether a component's first core module imports one of these functions, in any version.
+pub(crate) fn imports(component: &[u8], interface: &str, names: &[&str]) -> bool {
+    let section =
+        Parser::new(0).parse_all(component).map_while(Result::ok).find_map(|it| match it {
+            Payload::ImportSection(imports) => Some(imports),
+            _ => None,
+        });
+    let mut all = section.into_iter().flat_map(|it| it.into_imports().map_while(Result::ok));
+    all.any(|it| it.module.split('@').next() == Some(interface) && names.contains(&it.name))
 }

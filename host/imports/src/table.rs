@@ -1,7 +1,9 @@
 //! Each function, with the method that serves it, and the types that they pass.
 
 use wasmpi_engine::contract::races::{Action, Effect, Epoch, Extent, Local, Remote, Step};
+use wasmpi_engine::contract::spawning::{Program, Refusal};
 use wasmpi_engine::contract::threads::{Description, Need, Thread};
+use wasmpi_engine::contract::tools::Variable;
 use wasmpi_engine::contract::{
     Access, Collecting, Completion, Exchange, Fault, Meeting, Outcome, Pattern, Pause, Piece,
     Placement, Reduction, SendMode, Sending, Span, Update, Wakeup,
@@ -157,6 +159,25 @@ impl<H: Host + 'static> Import<H> {
                     -> bool = job.share(rank, key, members, pages)?;
                 unshare(address: u32) -> () = job.unshare(rank, address);
             }
+            "wasmpi:runtime/spawning@1.0.0" {
+                spawn(programs: Vec<Program>, greeting: Vec<u32>)
+                    -> Result<Rank, Refusal> = job.spawn(rank, programs, greeting)?;
+                first_rank() -> Rank = job.first_rank(rank);
+                greeting() -> Vec<u32> = job.greeting(rank);
+                universe_size() -> u32 = job.universe_size();
+            }
+            "wasmpi:runtime/names@1.0.0" {
+                publish(name: String, value: String) -> bool = job.publish(rank, name, value);
+                unpublish(name: String, value: String) -> bool = job.unpublish(&name, &value);
+                look_up(name: String) -> Vec<u32> = job.look_up(&name);
+            }
+            "wasmpi:runtime/tools@1.0.0" {
+                eager_limit() -> u32 = job.eager_limit(rank);
+                set_eager_limit(bytes: u32) -> () = job.set_eager_limit(rank, bytes);
+                read(variable: Variable) -> Option<u64> = job.read_variable(rank, variable);
+                listen(kinds: u32) -> bool = job.listen(rank, kinds);
+                take_events() -> Vec<u32> = job.take_events(rank);
+            }
         },
     ];
 }
@@ -201,6 +222,7 @@ records! {
     }
     [Lift] Local { address: u32, length: u32, action: Action, site: Site }
     [Lift] Description { thread: Thread, is_first: bool, need: Need, holder: Option<Thread> }
+    [Lift] Program { file: Span, arguments: Vec<String>, directory: String, ranks: u32 }
     [Lift] Object { kind: Kind, id: u32 }
     [Lift Store] Definition { kind: Kind, on_copy: CopyRule, on_delete: Option<u64>, extra_state: u64 }
     [Store] Attribute { keyval: Keyval, value: Value, definition: Definition }
@@ -216,6 +238,11 @@ variants! {
     [Lift] Severity { Warning, Error }
     [Lift] Effect { Read, Write, Fetch, Accumulate, Exchange }
     [Lift] Need { Nothing, Mpi, Lock, Condition, Join, Barrier, Semaphore, Time, Other }
+    [Store] Refusal { TooManyRanks, NotAProgram, TooOld, NoRoom }
+    [Lift] Variable {
+        PostedReceives, UnexpectedMessages, MessagesSent, MessagesReceived, BytesSent, BytesReceived,
+        Keyvals, Attributes
+    }
     [Lift] Epoch { Fence, Start, Lock }
     [Lift] Action { Load, Store, Poll, Signal }
     [Lift] Step {

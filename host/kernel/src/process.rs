@@ -68,6 +68,15 @@ impl Process {
         }
     }
 
+    /// Has a rank that was spawned start where its parent asked, if it did.
+    pub fn start_in(&mut self, kernel: &Kernel, directory: &str) -> crate::errno::Result<()> {
+        if !directory.is_empty() {
+            let path = (&*self.working_directory, directory.as_bytes());
+            self.working_directory = kernel.namespace.enter(path)?;
+        }
+        Ok(())
+    }
+
     /// `kernel.call`.
     pub fn call<H: Host>(
         &mut self,

@@ -13,6 +13,9 @@ use crate::{Cluster, Finished, Machine, Program, Running};
 /// allows a process by default.
 pub const MAX_RANKS: u32 = 16_000;
 
+/// The most ranks that a job spawns in all. One that can spawn keeps a row ready for each.
+const MAX_SPAWNED_RANKS: u32 = 4096;
+
 /// A program, and the consecutive ranks that run it.
 #[derive(Clone)]
 pub struct Application {
@@ -220,7 +223,10 @@ impl Launch {
         );
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get) as u32;
         let cores = self.cluster.as_ref().map_or(cores, |cluster| cluster.cores(cores));
-        options.workers = self.threads.unwrap_or(cores).clamp(1, ranks);
+        if options.may_spawn() {
+            options.spare_ranks = MAX_SPAWNED_RANKS.min(MAX_RANKS - ranks);
+        }
+        options.workers = self.threads.unwrap_or(cores).clamp(1, options.local_room());
         options.spin = options.workers <= cores;
         Ok(options)
     }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use wasmpi_engine::console::Stream;
 use wasmpi_engine::evidence::{Cause, Stack, Trap};
-use wasmpi_engine::{Job, Rank, SEEDED_PROGRAM_NAME};
+use wasmpi_engine::{Job, Rank, SEEDED_PROGRAM_NAME, lock};
 use wasmpi_kernel::Process;
 use wasmtime::component::ResourceTable;
 use wasmtime::{AsContext, ResourceLimiter, Store, StoreContextMut, UpdateDeadline, WasmBacktrace};
@@ -30,6 +30,9 @@ pub(crate) struct Code {
     pub argv: Vec<String>,
     environment: Vec<(String, String)>,
     has_rank_variables: bool,
+    flavour: Flavour,
+    /// Where its ranks start, if not where the job's do.
+    pub directory: String,
 }
 
 impl Code {
@@ -45,7 +48,28 @@ impl Code {
             argv,
             environment,
             has_rank_variables: launch.rank_variables,
+            flavour,
+            directory: String::new(),
         })
+    }
+
+    /// That of any rank. A spawned program is compiled when its first rank starts.
+    fn of(shared: &Shared, rank: Rank) -> Result<Arc<Self>> {
+        let first = |rank| &shared.code[shared.job.options().application_of(rank)];
+        let Some(spawned) = shared.job.spawned(rank) else { return Ok(first(rank).clone()) };
+        let Self { environment, has_rank_variables, flavour, .. } = &**first(spawned.ancestor);
+        let is_it = |program: &&Program| Arc::ptr_eq(&program.component(), &spawned.component);
+        let program = lock(&shared.job.host().programs).iter().find(is_it).cloned();
+        let program = program.context("a spawned program was not prepared")?;
+        Ok(Arc::new(Self {
+            native: program.native(*flavour)?,
+            program,
+            argv: spawned.arguments.clone(),
+            environment: environment.clone(),
+            has_rank_variables: *has_rank_variables,
+            flavour: *flavour,
+            directory: spawned.directory.clone(),
+        }))
     }
 }
 
@@ -53,6 +77,7 @@ impl Code {
 pub(crate) struct RankState {
     pub shared: Arc<Shared>,
     pub rank: Rank,
+    code: Arc<Code>,
     pub process: Process,
     /// Made when the rank first calls WASI.
     pub wasi: Option<Box<WasiCtx>>,
@@ -76,7 +101,9 @@ impl RankState {
     pub fn environment(&self) -> Vec<(String, String)> {
         let mut variables = self.code().environment.clone();
         if self.code().has_rank_variables {
-            let own = [("PMI_RANK", self.rank), ("PMI_SIZE", self.job().options().size())];
+            let (first, size) =
+                (self.job().first_rank(self.rank), self.job().locate(self.rank).size);
+            let own = [("PMI_RANK", self.rank - first), ("PMI_SIZE", size)];
             variables.retain(|(name, _)| own.iter().all(|(other, _)| name != other));
             variables.extend(own.map(|(name, value)| (name.to_owned(), value.to_string())));
         }
@@ -84,7 +111,7 @@ impl RankState {
     }
 
     pub fn code(&self) -> &Code {
-        &self.shared.code[self.job().options().application_of(self.rank)]
+        &self.code
     }
 }
 
@@ -132,10 +159,25 @@ impl ResourceLimiter for RankState {
     }
 }
 
+fn prepare(shared: &Shared, rank: Rank) -> Result<(Arc<Code>, Process)> {
+    let (code, kernel) = (Code::of(shared, rank)?, &shared.surroundings.kernel);
+    let mut process = Process::new(kernel, rank);
+    let entered = process.start_in(kernel, &code.directory).ok();
+    entered.with_context(|| format!("it cannot enter {}", code.directory))?;
+    Ok((code, process))
+}
+
 /// Runs a rank to its end, and tells the job how it ended.
 pub(crate) async fn run(shared: Arc<Shared>, rank: Rank) {
+    let (code, process) = match prepare(&shared, rank) {
+        Ok(prepared) => prepared,
+        Err(error) => {
+            return shared.job.end(Cause::Host(format!("cannot start rank {rank}: {error:#}")));
+        }
+    };
     let state = RankState {
-        process: Process::new(&shared.surroundings.kernel, rank),
+        code,
+        process,
         wasi: None,
         table: ResourceTable::new(),
         list: None,

@@ -1,14 +1,14 @@
 //! A job in progress, and the thread that watches over it.
 
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Mutex, Once};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
 use wasmpi_engine::cluster::Link;
 use wasmpi_engine::console::Stream;
 use wasmpi_engine::evidence::Cause;
-use wasmpi_engine::{Job, Options, Place, Rank};
+use wasmpi_engine::{Job, Options, Place, Rank, lock};
 
 use crate::address_space::{self, Bounds, WHOLE_MEMORY};
 use crate::memory::Memories;
@@ -17,7 +17,7 @@ use crate::program::Flavour;
 use crate::rank::Code;
 use crate::wasi::Surroundings;
 use crate::workers::{self, caught};
-use crate::{Launch, Outcome, Outlet, Report, Timing};
+use crate::{Launch, Outcome, Outlet, Program, Report, Timing};
 
 /// How long ranks that compute are waited for once the job is ending.
 const GRACE: Duration = Duration::from_millis(200);
@@ -32,6 +32,8 @@ pub(crate) struct Native {
     link: Option<Box<dyn Link + Send + Sync>>,
     began: Instant,
     attention: SyncSender<()>,
+    /// The job's own, and those that its ranks have spawned.
+    pub programs: Mutex<Vec<Program>>,
 }
 
 impl wasmpi_engine::Host for Native {
@@ -68,6 +70,14 @@ impl wasmpi_engine::Host for Native {
         self.memories.unshare(at);
     }
 
+    fn prepare(&self, file: Vec<u8>, job: &Options) -> Option<Arc<[u8]>> {
+        let mut program = Program::load("a spawned program", file).ok()?;
+        if job.machine.is_some() {
+            program = program.counted(job.follows_path()).ok()?;
+        }
+        Some(lock(&self.programs).push_mut(program).component())
+    }
+
     fn attend(&self) {
         // If the channel is full, the watcher is about to look anyway.
         self.attention.try_send(()).ok();
@@ -84,7 +94,7 @@ impl wasmpi_engine::Host for Native {
 pub(crate) struct Shared {
     pub job: Job<Native>,
     /// By application.
-    pub code: Vec<Code>,
+    pub code: Vec<Arc<Code>>,
     pub surroundings: Surroundings,
     pub meter: Meter,
     pub memory_limit: Option<u64>,
@@ -136,7 +146,7 @@ impl Running {
         let bounds = Bounds::for_job(ranks, workers);
         let surroundings = Surroundings::new(launch)?;
         let code = (0..launch.applications.len())
-            .map(|index| Code::new(launch, index, Flavour { interruptible, bounds }))
+            .map(|index| Code::new(launch, index, Flavour { interruptible, bounds }).map(Arc::new))
             .collect::<Result<_>>()?;
         // Compiling has taken some of the address space.
         let share = match bounds {
@@ -144,15 +154,17 @@ impl Running {
             Bounds::Checked => address_space::share(ranks, workers, bounds),
         };
         let (sender, attention) = sync_channel(1);
-        let memories = Arc::new(Memories::new(options.size(), share as usize));
-        let meter = Meter::new(options.size());
+        let memories = Arc::new(Memories::new(options.capacity(), share as usize));
+        let meter = Meter::new(options.capacity());
         let cluster = launch.cluster.as_ref().filter(|_| options.share.is_some());
         let link = cluster.map(|cluster| cluster.link(memories.clone()));
         let began = Instant::now();
         if let Some(end) = launch.timeout.and_then(|timeout| began.checked_add(timeout)) {
             surroundings.patience.end_at(end);
         }
-        let job = Job::new(Native { memories, link, began, attention: sender }, options);
+        let programs =
+            Mutex::new(launch.applications.iter().map(|it| it.program.clone()).collect());
+        let job = Job::new(Native { memories, link, began, attention: sender, programs }, options);
         let shared = Arc::new(Shared {
             job,
             code,
@@ -205,7 +217,9 @@ impl Running {
         let (memories, attention) = (memories.clone(), attention.clone());
         let mut options = self.shared.job.options().clone();
         options.share = None;
-        let job = Job::new(Native { memories, link: None, began: *began, attention }, options);
+        let host =
+            Native { memories, link: None, began: *began, attention, programs: <_>::default() };
+        let job = Job::new(host, options);
         job.end(cause);
         job.conclude()
     }

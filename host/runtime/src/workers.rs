@@ -27,7 +27,7 @@ impl Wake for Rouser {
 
 pub(crate) fn start(shared: &Arc<Shared>) -> std::io::Result<()> {
     let options = shared.job.options();
-    let tasks: Arc<[_]> = (0..options.size()).map(|_| Mutex::new(None)).collect();
+    let tasks: Arc<[_]> = (0..options.capacity()).map(|_| Mutex::new(None)).collect();
     (0..options.workers).try_for_each(|worker| {
         let tasks = tasks.clone();
         spawn(shared, format!("worker {worker}"), move |shared| work(shared, &tasks, worker))

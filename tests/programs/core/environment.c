@@ -266,21 +266,16 @@ static void binary_interface(void) {
 }
 
 static void unsupported(void) {
-    char port[MPI_MAX_PORT_NAME];
     MPI_Comm inter;
-    int provided;
-    RAISES(SELF, MPI_ERR_UNSUPPORTED_OPERATION, MPI_Open_port(MPI_INFO_NULL, port));
-    RAISES(WORLD, MPI_ERR_UNSUPPORTED_OPERATION,
-           MPI_Comm_spawn("worker", MPI_ARGV_NULL, 1, MPI_INFO_NULL, 0, WORLD, &inter, MPI_ERRCODES_IGNORE));
-    CHECK(text_has(raised, "MPI_Comm_spawn is not supported"));
-    CHECK(MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) == MPI_T_ERR_NOT_SUPPORTED);
+    RAISES(SELF, MPI_ERR_UNSUPPORTED_OPERATION, MPI_Comm_join(3, &inter));
+    CHECK(text_has(raised, "MPI_Comm_join is not supported"));
 }
 
 int main(int argc, char **argv) {
     int provided;
     check_stage(0, 0);
     versions();
-    OK(MPI_Init_thread(&argc, &argv, MPI_THREAD_MULTIPLE, &provided));
+    OK(MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided));
     CHECK(provided == MPI_THREAD_FUNNELED);
     check_stage(1, 0);
     OK(MPI_Comm_set_errhandler(WORLD, MPI_ERRORS_RETURN));

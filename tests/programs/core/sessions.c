@@ -26,7 +26,7 @@ static MPI_Session open_session(void) {
     OK(MPI_Session_init(info, MPI_ERRORS_RETURN, &session));
     OK(MPI_Info_free(&info));
     OK(MPI_Session_get_info(session, &info));
-    check_hint(info, "thread_level", "MPI_THREAD_FUNNELED");
+    check_hint(info, "thread_level", "MPI_THREAD_MULTIPLE");
     return session;
 }
 

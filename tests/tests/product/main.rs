@@ -11,6 +11,7 @@ mod hostile;
 mod machine;
 mod playground;
 mod runtime;
+mod spawning;
 mod table;
 mod threads;
 mod toolchain;

@@ -1,8 +1,10 @@
 //! What the engine asks of JavaScript: the ranks' memories, clocks, stack traces and an outlet.
 
+use std::sync::Arc;
+
 use wasm_bindgen::prelude::*;
 use wasmpi_engine::console::{Sink, Stream};
-use wasmpi_engine::{Host, Place, Rank};
+use wasmpi_engine::{Host, Options, Place, Rank};
 
 #[wasm_bindgen(typescript_custom_section)]
 const EMBEDDER: &str = "
@@ -128,6 +130,15 @@ impl Host for Embedder {
 
     fn clock(&self) -> u64 {
         self.nanoseconds() as u64
+    }
+
+    fn prepare(&self, file: Vec<u8>, job: &Options) -> Option<Arc<[u8]>> {
+        let component = wasmpi_executable::component(file).ok();
+        let component = component.filter(|it| wasmparser::Parser::is_component(it))?;
+        Some(match job.machine {
+            Some(_) => wasmpi_scaling::counted(&component, job.follows_path()).ok()?.into(),
+            None => component.into(),
+        })
     }
 
     fn attend(&self) {

@@ -39,6 +39,8 @@ struct Settings {
     /// The limit on files.
     file_bytes: u32,
     ranks: u32,
+    /// With those that are spawned.
+    most_ranks: u32,
     seed: Option<u64>,
     machine: Option<MachineChoice>,
     critical_path: Option<bool>,
@@ -77,7 +79,7 @@ impl Engine {
     pub fn new(embedder: Embedder, component: Vec<u8>, settings: JsValue) -> Result<Self, JsError> {
         let settings: Settings = serde_wasm_bindgen::from_value(settings)?;
         let Settings { args, stdin, file_bytes, ranks, sources, .. } = settings;
-        let options = Options {
+        let mut options = Options {
             applications: vec![Application { component: component.into(), ranks }],
             seed: settings.seed,
             machine: settings.machine.map(|it| it.load()).transpose().map_err(js_error)?,
@@ -88,6 +90,10 @@ impl Engine {
             trace: settings.trace.unwrap_or_default(),
             ..Options::default()
         };
+        if options.may_spawn() {
+            options.spare_ranks = settings.most_ranks.saturating_sub(ranks);
+        }
+        let ranks = options.capacity();
         let arguments =
             [Self::program_name()].into_iter().chain(args.unwrap_or_default()).collect();
         let job = Job::new(embedder.clone(), options);

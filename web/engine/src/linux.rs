@@ -119,10 +119,25 @@ impl Engine {
         self.process(rank).borrow().resumed(&self.job)
     }
 
+    /// A rank's `argv`.
+    pub fn arguments(&self, rank: Rank) -> Vec<String> {
+        self.job
+            .spawned(rank)
+            .map_or_else(|| self.linux.arguments.clone(), |it| it.arguments.clone())
+    }
+
+    /// Has a rank start where it should, and returns that path, or nothing if it cannot.
+    #[wasm_bindgen(js_name = enterDirectory)]
+    pub fn enter_directory(&self, rank: Rank) -> Option<String> {
+        let asked = self.job.spawned(rank).map(|it| it.directory.clone()).unwrap_or_default();
+        self.process(rank).borrow_mut().start_in(&self.linux.kernel, &asked).ok()?;
+        Some(if asked.is_empty() { WORKING_DIRECTORY.into() } else { asked })
+    }
+
     /// `kernel.read-vector`. A rank has no environment here.
     #[wasm_bindgen(js_name = readVector)]
     pub fn read_vector(&self, rank: Rank, vector: u32, buffer: u64, capacity: u64) -> u64 {
-        let strings = if vector == 0 { &self.linux.arguments[..] } else { &[] };
+        let strings = if vector == 0 { self.arguments(rank) } else { Vec::new() };
         self.process(rank).borrow().read_vector(&self.job, strings, buffer, capacity)
     }
 

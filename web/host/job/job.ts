@@ -2,7 +2,7 @@
 import { ComponentExit } from "@bytecodealliance/preview2-shim/cli";
 import startEngine, { Engine, MainModule } from "../../generated/engine";
 import { HostError, messageOf, withOptions } from "../error";
-import { inMebibytes, MAX_FILE_BYTES } from "../limits";
+import { inMebibytes, MAX_FILE_BYTES, MAX_RANKS } from "../limits";
 import { isPlainPath } from "../paths";
 import type { Report } from "../types";
 import type { JobEvent, JobRequest, JobResult, Verdict } from "./client";
@@ -11,6 +11,7 @@ import { kernelImports } from "./kernel-imports";
 import { Memories } from "./memories";
 import { MpiImports } from "./mpi-imports";
 import { Outlet } from "./outlet";
+import { SpawnedPrograms } from "./programs";
 import { Relays } from "./relay";
 import { Stacks } from "./stack";
 import { Exit, LimitReached, reasonFor, stop } from "./stop";
@@ -42,7 +43,12 @@ class Job extends Memories {
   readonly #mpiImports: MpiImports;
   readonly #outlet: Outlet;
   readonly #ticks: Ticks;
-  readonly #callSites: (WebAssembly.Global | undefined)[] = [];
+  readonly #spawned: SpawnedPrograms;
+  /** Of each rank that has been made. */
+  readonly #readers: { stacks: Stacks; callSite: WebAssembly.Global | undefined }[] = [];
+  /** Rejects at a fault of the host. */
+  readonly #fault: Promise<never>;
+  #fail!: (fault: unknown) => void;
   readonly #files: JobResult["files"] = new Map();
   readonly #relays = new Relays();
   #resolution: number | undefined;
@@ -55,10 +61,12 @@ class Job extends Memories {
     engineMemory: WebAssembly.Memory,
   ) {
     super();
-    const settings = { ...request.options, fileBytes: MAX_FILE_BYTES };
+    const settings = { ...request.options, fileBytes: MAX_FILE_BYTES, mostRanks: MAX_RANKS };
     this.#engine = withOptions(() => new Engine(this, request.transpiled.component, settings));
-    this.#turns = new Turns(this.#engine, (rank) => (code.stacks.callSite = this.#callSites[rank]));
-    this.#ticks = new Ticks(this.#engine, this.#turns, code.stacks, settings.ranks);
+    this.#turns = new Turns(this.#engine, (rank) => this.#beginTurn(rank));
+    this.#ticks = new Ticks(this.#engine, this.#turns);
+    this.#spawned = new SpawnedPrograms(this.#engine, request);
+    this.#fault = new Promise((_, reject) => (this.#fail = reject));
     this.#mpiImports = new MpiImports(this.#engine, engineMemory, this.#turns);
     this.#outlet = new Outlet((output) => emit({ output }));
     const { files = {} } = request.options;
@@ -102,7 +110,7 @@ class Job extends Memories {
   }
 
   stack(): Uint32Array {
-    return this.code.stacks.here();
+    return (this.#readers[this.#turns.running] ?? this.code).stacks.here();
   }
 
   output(rank: number, toStderr: boolean, bytes: Uint8Array): void {
@@ -120,24 +128,16 @@ class Job extends Memories {
 
   async run(stopped: AbortSignal): Promise<JobResult> {
     const { ranks, trace } = this.request.options;
-    const endings: Promise<void>[] = [];
     for (let rank = 0; rank < ranks; rank++) {
-      const instance = await this.#instantiate(rank);
-      this.add(rank, instance.memory);
-      this.#relays.serve(instance.exports);
-      this.#ticks.serve(rank, instance.exports);
-      this.#callSites.push(Stacks.callSiteIn(instance.exports));
-      endings.push(this.#runRank(rank, instance));
+      const start = await this.#make(rank, this.code);
+      this.#turns.firstTurn(rank).then(start).catch(this.#fail);
     }
     this.#began = performance.now();
     stopped.onabort = () => this.#stop();
     if (stopped.aborted) this.#stop();
     this.#turns.pass();
     // Ranks that are blocked at the end never return, but a fault of the host must not go unseen.
-    await Promise.race([
-      this.#turns.finished,
-      Promise.all(endings).then(() => this.#turns.finished),
-    ]);
+    await Promise.race([this.#turns.finished, this.#fault]);
     stopped.onabort = null;
     this.emit({ concluding: true });
     this.#postNotices();
@@ -177,15 +177,46 @@ class Job extends Memories {
     this.#turns.wake();
   }
 
-  async #instantiate(rank: number): Promise<Instance> {
+  /** A rank that was spawned is made in its first turn. */
+  #beginTurn(rank: number): void {
+    const reader = this.#readers[rank];
+    if (reader) reader.stacks.callSite = reader.callSite;
+    else this.#startSpawned(rank).catch(this.#fail);
+  }
+
+  async #startSpawned(rank: number): Promise<void> {
+    const start = await this.#spawned
+      .codeOf(rank)
+      .then((code) => this.#make(rank, code))
+      .catch((error: unknown) => () => {
+        if (!(error instanceof HostError)) throw error;
+        this.#engine.abandon(rank, `cannot start rank ${rank}: ${error.message}`);
+        this.#turns.pass();
+      });
+    await start();
+  }
+
+  /** Returns what runs the rank to its end. */
+  async #make(rank: number, code: Code): Promise<() => Promise<void>> {
+    const [instance, { stacks }] = [await this.#instantiate(rank, code), code];
+    this.add(rank, instance.memory);
+    this.#relays.serve(instance.exports);
+    this.#ticks.serve(rank, instance.exports, stacks);
+    this.#readers[rank] = { stacks, callSite: Stacks.callSiteIn(instance.exports) };
+    return () => this.#runRank(rank, instance, stacks);
+  }
+
+  async #instantiate(rank: number, code: Code): Promise<Instance> {
     const { options, patientUntil } = this.request;
     const [engine, turns] = [this.#engine, this.#turns];
     const system = { engine, turns, options, withinLimits: this.#withinLimits };
+    const directory = engine.enterDirectory(rank);
+    if (!directory) throw new HostError("bad-options", "Its working directory has gone.");
     for (;;) {
       try {
-        return await this.code.instantiate({
-          ...wasiImports(system, rank),
-          ...kernelImports(system, this.code.stacks, rank),
+        return await code.instantiate({
+          ...wasiImports(system, rank, directory),
+          ...kernelImports(system, code.stacks, rank),
           ...this.#mpiImports.of(rank),
         });
       } catch (error) {
@@ -194,7 +225,7 @@ class Job extends Memories {
         if (Date.now() > patientUntil) {
           throw new HostError(
             "too-many-ranks",
-            `This browser has room for ${rank} ranks, not ${options.ranks}. Use fewer, or download the component and give it to wasmpi run.`,
+            `This browser has room for ${rank} ranks, not ${engine.sizeWith(rank)}. Use fewer, or download the component and give it to wasmpi run.`,
           );
         }
         await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
@@ -202,18 +233,18 @@ class Job extends Memories {
     }
   }
 
-  async #runRank(rank: number, instance: Instance): Promise<void> {
-    await this.#turns.firstTurn(rank);
+  async #runRank(rank: number, instance: Instance, stacks: Stacks): Promise<void> {
+    this.#beginTurn(rank);
     try {
       await instance.run();
       this.#engine.exited(rank, 0);
     } catch (thrown) {
-      this.#recordEnd(rank, instance, reasonFor(thrown));
+      this.#recordEnd(rank, instance, stacks, reasonFor(thrown));
     }
     this.#turns.pass();
   }
 
-  #recordEnd(rank: number, { exports }: Instance, error: Error): void {
+  #recordEnd(rank: number, { exports }: Instance, stacks: Stacks, error: Error): void {
     if (error instanceof Exit || error instanceof ComponentExit)
       return this.#engine.exited(rank, error.code);
     // This is how jco gives the failure that `wasi:cli/run` returns.
@@ -229,7 +260,7 @@ class Job extends Memories {
       rank,
       overflowed ? undefined : error.message,
       isBadAccess ? (watch?.value as number | undefined) : undefined,
-      this.code.stacks.parse(error.stack ?? ""),
+      stacks.parse(error.stack ?? ""),
     );
   }
 }

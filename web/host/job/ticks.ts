@@ -13,29 +13,29 @@ const GRACE_MS = 1000;
 export class Ticks {
   /** The turn in which the last tick came, and when its first did. */
   #turn = { number: -1, began: 0 };
+  #ranks = 0;
 
   constructor(
     private readonly engine: Engine,
     private readonly turns: Turns,
-    private readonly stacks: Stacks,
-    private readonly ranks: number,
   ) {}
 
-  serve(rank: number, exports: WebAssembly.Exports): void {
+  serve(rank: number, exports: WebAssembly.Exports, stacks: Stacks): void {
+    this.#ranks++;
     const table = exports["wasmpi:ticks"];
     if (!(table instanceof WebAssembly.Table)) return;
     let pause: (() => Promise<void>) | undefined;
-    setInTable(table, 0, () => (pause = this.#pauseFor(rank)) !== undefined, [0, 1]);
+    setInTable(table, 0, () => (pause = this.#pauseFor(rank, stacks)) !== undefined, [0, 1]);
     setInTable(table, 1, new WebAssembly.Suspending(() => pause?.()), [0, 0]);
   }
 
-  #pauseFor(rank: number): (() => Promise<void>) | undefined {
-    const [{ engine, turns, ranks }, now] = [this, performance.now()];
+  #pauseFor(rank: number, stacks: Stacks): (() => Promise<void>) | undefined {
+    const [{ engine, turns }, ranks, now] = [this, this.#ranks, performance.now()];
     if (turns.running !== rank) return undefined;
     if (this.#turn.number !== turns.count) this.#turn = { number: turns.count, began: now };
     const lasted = now - this.#turn.began;
     if (engine.isEnding() && (engine.isStopped() || lasted > GRACE_MS / ranks)) {
-      engine.interrupted(rank, this.stacks.here());
+      engine.interrupted(rank, stacks.here());
       return () => turns.retire();
     }
     if (ranks > 1 && lasted > ROUND_MS / Math.max(4, ranks) && !engine.isSeeded())

@@ -131,10 +131,11 @@ export class Turns {
   }
 
   #begin(rank: number): void {
+    const resume = this.#resume[rank];
     this.onTurn((this.running = rank));
     if (++this.count % TURNS_PER_LOOK_AT_CLOCK === 0 && this.isOutOfBreath(performance.now()))
-      void this.breathe().then(this.#resume[rank]);
-    else this.#resume[rank]?.();
+      void this.breathe().then(resume);
+    else resume?.();
   }
 
   #untilAlarm(): number {
@@ -143,7 +144,8 @@ export class Turns {
   }
 
   #canGoOn(rank: number): boolean {
-    const place = this.#places[rank];
+    // A rank that was spawned has none before its first turn.
+    const place = this.#places[rank] ?? "asleep";
     if (place === "engine") return this.engine.resumed(rank);
     return place === "asleep" || this.engine.systemResumed(rank);
   }

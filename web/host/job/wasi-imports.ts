@@ -19,11 +19,11 @@ export interface System {
   withinLimits: <T>(call: () => T) => T;
 }
 
-export function wasiImports(system: System, rank: number): Record<string, object> {
+export function wasiImports(system: System, rank: number, workingDirectory: string): Record<string, object> {
   const { engine, options, withinLimits } = system;
   const print = (toStderr: boolean, bytes: Uint8Array) =>
     withinLimits(() => engine.print(rank, toStderr, bytes));
-  const [variable = "", workingDirectory = ""] = Engine.wasiEnvironment();
+  const [variable = ""] = Engine.wasiEnvironment();
   const cli = createCli({
     stdin: reading(rank === 0 ? (options.stdin ?? "") : ""),
     stdout: { write: (bytes) => print(false, bytes) },
@@ -39,7 +39,7 @@ export function wasiImports(system: System, rank: number): Record<string, object
   };
   return {
     "wasi:cli/environment": {
-      getArguments: () => [Engine.programName(), ...(options.args ?? [])],
+      getArguments: () => engine.arguments(rank),
       getEnvironment: () => [[variable, workingDirectory]],
       initialCwd: () => workingDirectory,
     },

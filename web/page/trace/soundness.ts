@@ -44,6 +44,7 @@ export function isSound(trace: Trace): boolean {
   return (
     amount(trace.dropped) &&
     optional(text)(trace.machine) &&
+    trace.threads.every((it) => it.length === 2 && rank(it[0]) && whole(it[1]) && it[1] > 0) &&
     trace.path.every(fits({ ...span, activity: text, call: text })) &&
     trace.calls.every(fits({ ...call, repeats: optional(amount) })) &&
     trace.messages.every(fits({ ...message, sent: amount, received: amount })) &&

@@ -8,8 +8,12 @@ export interface Place {
   line?: number;
 }
 
+/** A thread other than a rank's first, which is 0. */
+export type Thread = [rank: number, thread: number];
+
 export interface Call extends Place {
   rank: number;
+  thread?: number;
   name: string;
   arguments: string;
   /** In microseconds, as all times here. */
@@ -29,6 +33,8 @@ interface InCall {
 export interface Message extends InCall {
   source: number;
   destination: number;
+  sourceThread?: number;
+  destinationThread?: number;
   kind: "point-to-point" | "collective" | "one-sided";
   tag?: number;
   bytes: number;
@@ -67,6 +73,8 @@ export interface PathStep extends Place {
 
 export interface Trace {
   ranks: number;
+  /** The further threads that called MPI. */
+  threads: Thread[];
   calls: Call[];
   messages: Message[];
   registry: RegistryEvent[];
@@ -84,6 +92,8 @@ interface TraceFile {
     format?: string;
     version: number;
     ranks: number;
+    /** Whose the `tid`s are that follow those of the ranks. */
+    threads?: Thread[];
     dropped?: number;
     traffic?: Flow[];
     machine?: string;
@@ -95,7 +105,7 @@ interface TraceFile {
 type Envelope = Pick<Message, "source" | "destination" | "tag" | "bytes"> & { internal: boolean };
 
 type TraceEvent = { tid: number; ts: number } & (
-  | { cat: "call"; name: string; dur: number; args: Omit<Call, "rank" | "name" | "start" | "end"> }
+  | { cat: "call"; name: string; dur: number; args: Omit<Call, "rank" | "thread" | "name" | "start" | "end"> }
   | { cat: "message"; ph: "s"; id: number; args: Envelope }
   | { cat: "unmatched"; args: Envelope }
   | { cat: "message"; ph: "f"; id: number }
@@ -138,15 +148,15 @@ export function parseTrace(json: string): Trace {
 class Enclosing {
   readonly #waiting = new Map<number, [time: number, event: InCall][]>();
 
-  add<Event extends InCall>(rank: number, time: number, event: Event): Event {
-    const waiting = this.#waiting.get(rank) ?? [];
-    this.#waiting.set(rank, waiting);
+  add<Event extends InCall>(tid: number, time: number, event: Event): Event {
+    const waiting = this.#waiting.get(tid) ?? [];
+    this.#waiting.set(tid, waiting);
     waiting.push([exact(time), event]);
     return event;
   }
 
-  close(call: Call): Call {
-    const [waiting = [], start] = [this.#waiting.get(call.rank), exact(call.start)];
+  close(tid: number, call: Call): Call {
+    const [waiting = [], start] = [this.#waiting.get(tid), exact(call.start)];
     const before = waiting.findLastIndex(([time]) => time < start);
     for (const [, event] of waiting.splice(before + 1)) event.call = call;
     return call;
@@ -154,31 +164,32 @@ class Enclosing {
 }
 
 function gather(about: NonNullable<TraceFile["otherData"]>, traceEvents: TraceEvent[]): Trace {
-  const { ranks, dropped = 0, traffic, machine, critical_path = [] } = about;
+  const { ranks, threads = [], dropped = 0, traffic, machine, critical_path = [] } = about;
   const [calls, messages, registry]: [Call[], Message[], RegistryEvent[]] = [[], [], []];
   const [inFlight, enclosing] = [new Map<number, Message>(), new Enclosing()];
   for (const event of traceEvents) {
-    const { tid: rank, ts: time } = event;
+    const { tid, ts: time } = event;
+    const [rank, thread] = threads[tid - ranks] ?? [tid];
     const moved = (message: Omit<Message, "sent" | "received">) =>
-      enclosing.add<Message>(rank, time, { ...message, sent: time, received: time });
+      enclosing.add<Message>(tid, time, { ...message, sent: time, received: time });
     if (event.cat === "call") {
       const { args, name, dur } = event;
-      calls.push(enclosing.close({ ...args, rank, name, start: time, end: time + dur }));
+      calls.push(enclosing.close(tid, { ...args, rank, thread, name, start: time, end: time + dur }));
     } else if (event.cat === "attribute") {
       const happened = { ...event.args, rank, time, call: undefined };
-      if (isKnown(happened)) registry.push(enclosing.add(rank, time, happened));
+      if (isKnown(happened)) registry.push(enclosing.add(tid, time, happened));
     } else if (event.cat === "access") {
       const [{ target, bytes_out: out, bytes_in: back }, kind] = [event.args, "one-sided" as const];
-      if (out !== 0) messages.push(moved({ kind, source: rank, destination: target, bytes: out }));
+      if (out !== 0) messages.push(moved({ kind, source: rank, sourceThread: thread, destination: target, bytes: out }));
       if (back !== 0)
-        messages.push(moved({ kind, source: target, destination: rank, bytes: back }));
+        messages.push(moved({ kind, source: target, destination: rank, destinationThread: thread, bytes: back }));
     } else if (event.cat === "unmatched") {
-      messages.push(moved({ ...opened(event.args), unmatched: true }));
+      messages.push(moved({ ...opened(event.args), sourceThread: thread, unmatched: true }));
     } else if (event.cat === "message" && event.ph === "s") {
-      inFlight.set(event.id, moved(opened(event.args)));
+      inFlight.set(event.id, moved({ ...opened(event.args), sourceThread: thread }));
     } else if (event.cat === "message") {
       const message = inFlight.get(event.id);
-      if (message) messages.push(Object.assign(message, { received: time }));
+      if (message) messages.push(Object.assign(message, { received: time, destinationThread: thread }));
       inFlight.delete(event.id);
     }
   }
@@ -186,7 +197,7 @@ function gather(about: NonNullable<TraceFile["otherData"]>, traceEvents: TraceEv
     traffic?.map((flow): Flow => [...flow]) ??
     messages.map(({ source, destination, bytes }): Flow => [source, destination, 1, bytes]);
   const path = critical_path.map(({ ts, dur, ...step }) => ({ ...step, start: ts, end: ts + dur }));
-  return { ranks, dropped, calls, messages, registry, traffic: flows, machine, path };
+  return { ranks, threads, dropped, calls, messages, registry, traffic: flows, machine, path };
 }
 
 function opened({ source, destination, tag, bytes, internal }: Envelope) {

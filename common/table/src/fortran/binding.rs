@@ -11,6 +11,9 @@ use crate::{Direction, Kind, Parameter, Procedure, Shape};
 /// The attribute calls of MPI-1, whose values are default INTEGERs.
 const INTEGER_ATTRIBUTES: [&str; 3] = ["MPI_Keyval_create", "MPI_Attr_put", "MPI_Attr_get"];
 
+/// The others of their time that `mpi_f08` lacks.
+const DEPRECATED: [&str; 2] = ["MPI_Keyval_free", "MPI_Attr_delete"];
+
 /// What a C parameter is in Fortran.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Role {
@@ -30,8 +33,10 @@ pub enum Role {
     String,
     /// The length of an output string, which in C counts the final zero.
     StringLength,
-    /// Strings that only an unsupported procedure takes.
+    /// The commands or the arguments of a call that spawns.
     Strings,
+    /// The ranges of a group, in `mpi_f08`.
+    Triples,
     Callback,
     /// Fortran has no such argument.
     Absent,
@@ -46,6 +51,8 @@ pub struct Length {
 pub struct Binding<'a> {
     pub procedure: &'a Procedure,
     pub parameters: Vec<(&'a Parameter, Role)>,
+    /// It is that of `mpi_f08`, and not the one that `mpif.h` and `mpi` share.
+    pub is_f08: bool,
 }
 
 fn role(procedure: &Procedure, parameter: &Parameter) -> Role {
@@ -73,7 +80,45 @@ impl<'a> Binding<'a> {
     /// `None` if the standard gives the procedure no `mpif.h` binding.
     pub fn of(procedure: &'a Procedure) -> Option<Self> {
         let parameters = procedure.parameters.iter().map(|it| (it, role(procedure, it))).collect();
-        (procedure.fortran && !procedure.large).then_some(Self { procedure, parameters })
+        (procedure.fortran && !procedure.large).then_some(Self {
+            procedure,
+            parameters,
+            is_f08: false,
+        })
+    }
+
+    /// The bindings of `mpi_f08`. It has the large-count forms, and nothing that MPI 2 deprecated.
+    pub fn all_f08(procedures: &'a [Procedure]) -> Vec<Self> {
+        let has_binding = |procedure: &&Procedure| {
+            let plain = procedures.iter().find(|it| it.name == procedure.plain_name());
+            plain.and_then(Self::of).is_some_and(|it| !it.has_narrow_addresses())
+                && !DEPRECATED.contains(&&*procedure.name)
+        };
+        let role =
+            |procedure, parameter: &Parameter| match (role(procedure, parameter), parameter.kind) {
+                (Role::Choice, Kind::Raw(_)) => Role::Triples,
+                (Role::Detached, _) => Role::Address,
+                (role, _) => role,
+            };
+        let binding = |procedure: &'a Procedure| {
+            let parameters =
+                procedure.parameters.iter().map(|it| (it, role(procedure, it))).collect();
+            Self { procedure, parameters, is_f08: true }
+        };
+        procedures.iter().filter(has_binding).map(binding).collect()
+    }
+
+    /// The name of the external procedure. The standard fixes those of `mpi_f08`, for profiling.
+    pub fn specific_name(&self) -> String {
+        let has_buffer = self.arguments().any(|it| it.1 == Role::Choice);
+        let suffix = if !self.is_f08 {
+            ""
+        } else if has_buffer {
+            "_f08ts"
+        } else {
+            "_f08"
+        };
+        format!("{}{suffix}", self.procedure.name)
     }
 
     /// The arguments, but for `ierror`.
@@ -118,6 +163,10 @@ impl<'a> Binding<'a> {
     /// The kind that the standard gives an argument, if it is an INTEGER or an array of them.
     pub fn integer_kind(&self, parameter: &Parameter, role: Role, target: Target) -> Option<u32> {
         match (role, parameter.kind) {
+            (Role::Plain, Kind::Count | Kind::AintCount) if self.procedure.large => Some(8),
+            (Role::Plain, Kind::Displacement) if self.procedure.large => {
+                Some(target.pointer_bytes())
+            }
             (Role::Word | Role::Address, _) | (Role::Plain, Kind::Aint | Kind::AintCount) => {
                 Some(if self.has_narrow_addresses() { 4 } else { target.pointer_bytes() })
             }

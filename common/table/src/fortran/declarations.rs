@@ -27,7 +27,7 @@ pub const SIZED_TYPES: [(&str, u32, u32); 13] = [
 ];
 
 /// The type of a constant, of a function's result, or of an argument that is no INTEGER.
-fn type_of(kind: Kind) -> &'static str {
+pub fn type_of(kind: Kind) -> &'static str {
     match kind {
         Kind::Logical => "LOGICAL",
         Kind::Aint => "INTEGER(KIND=MPI_ADDRESS_KIND)",
@@ -37,7 +37,7 @@ fn type_of(kind: Kind) -> &'static str {
     }
 }
 
-fn constant(&Constant { name, c_type, value }: &Constant) -> String {
+pub fn constant(&Constant { name, c_type, value }: &Constant) -> String {
     let parameter = |kind, name: &str, value| {
         format!("      {} {name}\n      PARAMETER ({name}={value})\n", type_of(kind))
     };
@@ -124,7 +124,7 @@ fn interface(binding: &Binding, target: Target) -> String {
     )
 }
 
-fn size_interface((name, kind, _): (&str, u32, u32)) -> String {
+pub fn size_interface((name, kind, _): (&str, u32, u32)) -> String {
     format!(
         "SUBROUTINE MPI_Sizeof_{name}{kind}(x, size, ierror)\n{name}(KIND={kind}) x(..)\n\
          INTEGER size, ierror\nEND\n"

@@ -12,7 +12,8 @@ use crate::{Direction, Handle, Kind, Parameter, Shape};
 const SUPPORT: &str = concat!(
     include_str!("../../../../guest/abi/src/fortran_names.c"),
     include_str!("../../../../guest/abi/src/fortran_integers.c"),
-    include_str!("../../../../guest/abi/src/fortran_support.c")
+    include_str!("../../../../guest/abi/src/fortran_support.c"),
+    include_str!("../../../../guest/abi/src/fortran_spawn.c")
 );
 
 /// The same for the attribute calls.
@@ -23,7 +24,7 @@ const ATTRIBUTE_SUPPORT: &str = concat!(
 
 /// The procedures whose callbacks Fortran calls differently. `fortran_support.c` has a function
 /// `fortran_NAME` for each, with the parameters of C's.
-const ADAPTED: [&str; 2] = ["MPI_Grequest_start", "MPI_Register_datarep"];
+const ADAPTED: [&str; 3] = ["MPI_Grequest_start", "MPI_Register_datarep", "MPI_Register_datarep_c"];
 
 /// The strings in which leading blanks count.
 const VERBATIM: [&str; 4] = ["comm_name", "type_name", "win_name", "string"];
@@ -37,6 +38,8 @@ struct Conversion {
     after: String,
     /// For after any call.
     always: String,
+    /// For when all handles have been stored.
+    last: String,
 }
 
 fn passed(argument: String) -> Conversion {
@@ -77,8 +80,12 @@ fn widened(binding: &Binding, parameter: &Parameter) -> Conversion {
         Shape::Single => "1".into(),
         Shape::Array => {
             let Length { rule, argument } = binding.length(parameter).expect("a known length");
-            let unused =
-                if name == "sendtypes" { "choice(sendbuf) == MPI_IN_PLACE ? 0 : " } else { "" };
+            let unused = match name {
+                "sendtypes" if binding.is_f08 => "choice(*(void **)sendbuf) == MPI_IN_PLACE ? 0 : ",
+                "sendtypes" => "choice(sendbuf) == MPI_IN_PLACE ? 0 : ",
+                "array_of_info" => "!IS_ROOT ? 0 : ",
+                _ => "",
+            };
             format!("{unused}wasmpi_length_{rule}({argument})")
         }
     };
@@ -110,6 +117,7 @@ fn handle(binding: &Binding, parameter: &Parameter) -> Conversion {
         argument: format!("&{name}_c"),
         after: after.unwrap_or_default(),
         always: format!("*(int *){name} = (uintptr_t){name}_c;"),
+        ..Conversion::default()
     }
 }
 
@@ -128,6 +136,50 @@ fn word(binding: &Binding, parameter: &Parameter) -> Conversion {
     }
 }
 
+/// A buffer of `mpi_f08`. guest/abi/src/fortran_sections.rs gives one with gaps a copy.
+fn section(binding: &Binding, parameter: &Parameter) -> Conversion {
+    let (name, procedure) = (parameter.name, &binding.procedure.name);
+    if name == "location" {
+        return passed(format!("choice(*(void **){name})"));
+    }
+    let is_kept = name == "base"
+        || procedure.ends_with("_attach")
+        || procedure.ends_with("_attach_c")
+        || binding.has_parameter("partitions");
+    let usage = if is_kept { 2 } else { u32::from(parameter.direction != Direction::In) };
+    let handle = |name: &str| match binding.has_parameter(name) {
+        true => format!("*ierror == MPI_SUCCESS ? *(int *){name} : 0"),
+        false => "0".into(),
+    };
+    Conversion {
+        before: format!(
+            "void *{name}_s, *{name}_c = wasmpi_begin_section({name}, {usage}, &{name}_s);"
+        ),
+        argument: format!("choice({name}_c)"),
+        last: format!("wasmpi_end_section({name}_s, {}, {});", handle("request"), handle("win")),
+        ..Conversion::default()
+    }
+}
+
+/// Only the root of a call that spawns has these strings.
+fn strings(name: &str) -> Conversion {
+    let count = if name == "argv" { "1" } else { "*(int *)count" };
+    let function = if name == "array_of_commands" { "to_c_commands" } else { "to_c_arguments" };
+    let first = if name == "argv" {
+        format!("{name}_c ? *(void **){name}_c : NULL")
+    } else {
+        format!("{name}_c")
+    };
+    Conversion {
+        before: format!(
+            "void *{name}_c = IS_ROOT ? {function}({name}, {name}_length, {count}) : NULL;"
+        ),
+        argument: first,
+        always: format!("free({name}_c);"),
+        ..Conversion::default()
+    }
+}
+
 fn convert(binding: &Binding, parameter: &Parameter, role: Role) -> Conversion {
     let name = parameter.name;
     match role {
@@ -135,6 +187,9 @@ fn convert(binding: &Binding, parameter: &Parameter, role: Role) -> Conversion {
         Role::Absent => passed("0".into()),
         Role::Word if binding.is_caching() => word(binding, parameter),
         Role::Callback if binding.is_caching() => passed(format!("attribute_callback({name})")),
+        Role::Choice if binding.is_f08 => section(binding, parameter),
+        Role::Strings => strings(name),
+        Role::Plain if name == "array_of_errcodes" => passed(format!("errcodes_of({name})")),
         Role::Choice => passed(format!("choice({name})")),
         Role::Status => passed(format!("status_of({name})")),
         Role::Weights => passed(format!("weights_of({name})")),
@@ -173,7 +228,7 @@ fn convert(binding: &Binding, parameter: &Parameter, role: Role) -> Conversion {
             }
         }
         Role::Plain if !parameter.is_address() => {
-            passed(format!("*({} *){name}", parameter.kind.c_type(false)))
+            passed(format!("*({} *){name}", parameter.kind.c_type(binding.procedure.large)))
         }
         _ => passed(name.into()),
     }
@@ -200,7 +255,10 @@ fn wrapper(binding: &Binding) -> String {
     };
     let call = format!("{callee}({});", join(|it| &it.argument, ", "));
     let (before, after) = (join(|it| &it.before, " "), join(|it| &it.after, " "));
-    let call = call + &join(|it| &it.always, " ");
+    let call = call + &join(|it| &it.always, " ") + &join(|it| &it.last, " ");
+    let optional =
+        if binding.is_f08 { "int unwanted; if (!ierror) ierror = &unwanted; " } else { "" };
+    let before = format!("{optional}{before}");
     let (result, body) = match binding.procedure.returns {
         Some(kind) => (kind.c_type(false), format!("return {call}")),
         None if !binding.has_error_argument() => ("void".into(), call),
@@ -210,9 +268,14 @@ fn wrapper(binding: &Binding) -> String {
             format!("{before} *ierror = {call} if (has_results(*ierror)) {{ {after} }}"),
         ),
     };
-    let (upper, lower) = (name.to_uppercase(), name.to_lowercase());
+    let (upper, lower) = (name.to_uppercase(), binding.specific_name().to_lowercase());
+    let export = if binding.is_f08 {
+        format!("EXPORT_F08({lower})")
+    } else {
+        format!("EXPORT({upper}, {lower})")
+    };
     format!(
-        "{declaration}static {result} bind_{lower}({parameters}) {{ {} }}\nEXPORT({upper}, {lower})\n",
+        "{declaration}static {result} bind_{lower}({parameters}) {{ {} }}\n{export}\n",
         body.trim()
     )
 }
@@ -222,13 +285,15 @@ fn after_support(support: &str, generated: impl Iterator<Item = String>) -> Stri
 }
 
 /// The C source of the bindings of the attribute calls, which are in `libmpi.a`.
-pub fn attributes(bindings: &[Binding]) -> String {
-    after_support(ATTRIBUTE_SUPPORT, bindings.iter().filter(|it| it.is_caching()).map(wrapper))
+pub fn attributes<'a>(bindings: impl Iterator<Item = &'a Binding<'a>>) -> String {
+    after_support(ATTRIBUTE_SUPPORT, bindings.filter(|it| it.is_caching()).map(wrapper))
 }
 
 /// The C source of all other bindings.
-pub fn source(bindings: &[Binding]) -> String {
-    let generated = bindings.iter().filter(|it| !it.is_caching()).map(wrapper);
+pub fn source<'a>(bindings: impl Iterator<Item = &'a Binding<'a>>) -> String {
+    let generated = bindings.filter(|it| !it.is_caching()).map(wrapper);
     let sizes = SIZED_TYPES.map(|(name, kind, size)| format!("SIZEOF({name}{kind}, {size})\n"));
-    after_support(SUPPORT, generated.chain(sizes))
+    let comparisons =
+        Handle::ALL.map(|handle| format!("COMPARE({})\n", format!("{handle:?}").to_lowercase()));
+    after_support(SUPPORT, generated.chain(sizes).chain(comparisons))
 }

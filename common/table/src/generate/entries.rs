@@ -81,9 +81,9 @@ fn is_number(kind: Kind) -> bool {
 /// Statements that evaluate `invocation` in a frame and give the error code. Each parameter must
 /// be in scope under its own name, with its `raw_type`.
 fn framed(procedure: &Procedure, invocation: &str) -> String {
-    if procedure.implementation.is_none() && procedure.name.starts_with("MPI_T_") {
-        // The tool interface returns codes of its own, and calls no error handler.
-        return "MPI_T_ERR_NOT_SUPPORTED".into();
+    if procedure.tool {
+        let starts = procedure.name == "MPI_T_init_thread";
+        return format!("wasmpi_mpi::tools::run({starts}, || {invocation})");
     }
     let shown = || procedure.parameters.iter().filter_map(|p| Some((p, shown_as(p)?)));
     let layout: String = shown().map(|(p, letter)| format!("{letter}{} ", p.name)).collect();
@@ -154,7 +154,7 @@ fn invocation_from(procedure: &Procedure, language: &str) -> String {
         return "Err(call::unsupported())".into();
     };
     let passed = procedure.fixed_parameters();
-    let mut arguments: Vec<_> = passed.map(|p| argument(p, procedure.large)).collect();
+    let mut arguments: Vec<_> = passed.map(|p| argument(p, procedure)).collect();
     if let Some(form) = procedure.form {
         let added = match form {
             Form::Blocking => 0,
@@ -172,7 +172,7 @@ fn invocation_from(procedure: &Procedure, language: &str) -> String {
 }
 
 /// The expression that wraps a raw argument in its checked type.
-fn argument(parameter: &Parameter, large: bool) -> String {
+fn argument(parameter: &Parameter, &Procedure { large, tool, .. }: &Procedure) -> String {
     let (raw, name) = (format!("r#{}", parameter.name), format!("&{:?}", parameter.name));
     let convention = if large { "LargeCount" } else { "C" };
     let wide = match parameter.kind.width(large) {
@@ -187,6 +187,7 @@ fn argument(parameter: &Parameter, large: bool) -> String {
         (Kind::Function { .. }, ..) => format!("Callback::new({raw}, Convention::{convention})"),
         (_, _, Shape::Array) if counts => format!("Counts::new({raw}, {name}, {wide})"),
         (_, _, Shape::Array) => format!("Array::new({raw}, {name})"),
+        (_, Direction::Out | Direction::InOut, _) if tool => format!("Out::at({raw})"),
         (Kind::Status, Direction::In, _) => format!("Out::<Status>::new({raw}, {name})?.get()"),
         (Kind::Status, Direction::Out, _) => format!("StatusOut::new({raw}, {name})?"),
         (Kind::Handle(kind), Direction::In, _) => format!("{kind:?}Handle::load({raw})"),

@@ -26,7 +26,7 @@ pub(super) fn of_communicator(comm: CommHandle, keyval: i32) -> Option<usize> {
         MPI_WTIME_IS_GLOBAL => (placement.local_size == placement.size).into(),
         MPI_APPNUM => placement.application as i32,
         MPI_LASTUSEDCODE => crate::objects::codes::last_used_code(),
-        MPI_UNIVERSE_SIZE => placement.size as i32,
+        MPI_UNIVERSE_SIZE => host::spawning::universe_size() as i32,
         _ => return None,
     };
     if comm.0 != MPI_COMM_WORLD {

@@ -17,7 +17,7 @@ pub(super) async fn swap(channel: &Channel, words: Vec<u32>) -> Result<Vec<u32>>
 }
 
 /// Joins `local`'s group to another. Only the leader calls `find_link`, to reach the other leader.
-fn bridge(
+pub(crate) fn bridge(
     local: &Rc<Comm>,
     leader: i32,
     find_link: impl FnOnce() -> Result<Link>,
@@ -39,15 +39,16 @@ fn bridge(
         ensure!(!shared, MPI_ERR_GROUP, "the two groups have members in common");
         Ok(theirs)
     };
-    // A leader that fails tells its group so with an empty message.
+    // A leader that fails sends its group the error's class.
     let exchanged =
         if local.rank == leader as u32 { progress::block_on(exchange()) } else { Ok(Vec::new()) };
-    let words = progress::block_on(
-        channel.broadcast_words(exchanged.clone().unwrap_or_default(), leader as u32),
-    )?;
+    let words = progress::block_on(channel.broadcast_words(
+        exchanged.clone().unwrap_or_else(|it: Error| vec![it.code() as u32]),
+        leader as u32,
+    ))?;
     exchanged?;
     let [low, high, ref remote @ ..] = words[..] else {
-        return Err(error!(MPI_ERR_OTHER, "the local leader could not reach the remote group"));
+        return Err(error!(words[0] as i32, "the local leader could not reach the remote group"));
     };
     let context = Purpose::Bridge.context(own ^ (u64::from(high) << 32 | u64::from(low)), []);
     Ok(local.offspring(context, local.group.clone(), Some(Rc::new(Group::from_words(remote)))))

@@ -347,6 +347,10 @@ impl Text {
         Text(Array::new(address, name))
     }
 
+    pub fn is_null(self) -> bool {
+        self.0.address == 0
+    }
+
     /// The bytes before the terminator.
     pub fn read(self) -> Result<Vec<u8>> {
         let Array { address, name, .. } = self.0;

@@ -18,7 +18,7 @@ pub struct Mode {
 const SEEK_END: i32 = 2;
 
 unsafe extern "C" {
-    // These two are in guest/abi/src/files.c.
+    // These four are in guest/abi/src/files.c.
     fn wasmpi_open(
         path: *const c_char,
         read: bool,
@@ -27,7 +27,10 @@ unsafe extern "C" {
         exclusive: bool,
     ) -> i32;
     safe fn wasmpi_error_class(errno: i32) -> i32;
+    safe fn wasmpi_own_name() -> *const c_char;
+    fn wasmpi_is_directory(path: *const c_char) -> bool;
 
+    fn getenv(name: *const c_char) -> *const c_char;
     fn unlink(path: *const c_char) -> i32;
     fn getcwd(buffer: *mut c_char, size: usize) -> *mut c_char;
     fn pread(descriptor: i32, buffer: usize, length: usize, offset: i64) -> isize;
@@ -79,6 +82,30 @@ pub fn working_directory() -> Result<Vec<u8>, Errno> {
         free(text.as_ptr().cast());
         Ok(directory)
     }
+}
+
+/// # Safety
+/// `text` is null or a C string.
+unsafe fn bytes_of(text: *const c_char) -> Vec<u8> {
+    // SAFETY: by the caller's word.
+    if text.is_null() { Vec::new() } else { unsafe { CStr::from_ptr(text) }.to_bytes().into() }
+}
+
+/// `argv[0]`.
+pub fn own_name() -> Vec<u8> {
+    // SAFETY: it returns a C string or null.
+    unsafe { bytes_of(wasmpi_own_name()) }
+}
+
+/// `PATH`.
+pub fn search_path() -> Vec<u8> {
+    // SAFETY: it takes a C string, and returns one or null.
+    unsafe { bytes_of(getenv(c"PATH".as_ptr())) }
+}
+
+pub fn is_directory(path: &[u8]) -> bool {
+    // SAFETY: it is a C string.
+    alloc::ffi::CString::new(path).is_ok_and(|path| unsafe { wasmpi_is_directory(path.as_ptr()) })
 }
 
 /// An open file. Offsets must fit an `i64`.

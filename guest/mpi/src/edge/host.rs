@@ -2,7 +2,9 @@
 
 use core::cell::OnceCell;
 
-pub use wasmpi_bindings::{budget, diagnostics, job, races, sharing, sources, transport};
+pub use wasmpi_bindings::{
+    budget, diagnostics, job, names, races, sharing, sources, spawning, tools, transport,
+};
 
 use super::global::Global;
 

@@ -32,11 +32,15 @@ pub fn set(handle: impl Handle, name: Text) -> Result {
     let mut name = name.read()?;
     name.truncate(MPI_MAX_OBJECT_NAME as usize - 1);
     while name.pop_if(|last| *last == b' ').is_some() {}
-    match position(handle.raw()) {
-        Ok(index) => NAMES.borrow_mut()[index].1 = name,
-        Err(index) => NAMES.borrow_mut().insert(index, (handle.raw(), name)),
-    }
+    give(handle.raw(), name);
     Ok(())
+}
+
+pub fn give(handle: u32, name: Name) {
+    match position(handle) {
+        Ok(index) => NAMES.borrow_mut()[index].1 = name,
+        Err(index) => NAMES.borrow_mut().insert(index, (handle, name)),
+    }
 }
 
 /// `MPI_*_get_name`, for a handle that the caller has checked. A predefined one starts out with the

@@ -1,5 +1,7 @@
 //! The datatypes of Fortran's numeric kinds (MPI 5.0, section 19.1.9).
 
+pub mod staging;
+
 use crate::datatype::Datatype;
 use crate::prelude::*;
 

@@ -35,6 +35,9 @@ pub(crate) static WORLD: Global<Cell<World>> = Global(Cell::new(World::Unborn));
 /// MPI is in use, and the run is not observed, seeded or sanitized.
 static PLAIN: Global<Cell<bool>> = Global(Cell::new(false));
 static ACTIVE: Global<Cell<bool>> = Global(Cell::new(false));
+type Hook = fn();
+/// What the tool interface does after each call, while it has callbacks for events.
+static AFTER_CALL: Global<Cell<Option<Hook>>> = Global(Cell::new(None));
 
 /// Runs the body of an entry point, and returns its error code.
 #[inline(always)]
@@ -97,6 +100,7 @@ fn end(frame: &Frame, owner: Owner, result: Result) -> i32 {
     findings::leave_call();
     progress::threads::get().inspect(|threads| threads.leave());
     sanitizer::get().inspect(|sanitizer| sanitizer.leave());
+    AFTER_CALL.get().inspect(|after| after());
     code
 }
 
@@ -106,13 +110,21 @@ pub fn set_active(active: bool) {
         job::set_active(active);
     }
     let job::Placement { observed, seeded, .. } = *host::placement();
-    PLAIN.set(active && !observed && !seeded && sanitizer::get().is_none());
+    PLAIN.set(
+        active && !observed && !seeded && sanitizer::get().is_none() && AFTER_CALL.get().is_none(),
+    );
+}
+
+pub fn set_after_call(after: Option<fn()>) {
+    // Or LLVM, which sees no other value stored, calls it directly and links it into every program.
+    AFTER_CALL.set(core::hint::black_box(after));
+    set_active(ACTIVE.get());
 }
 
 /// The error of a procedure that the table marks `unsupported`.
 pub fn unsupported() -> Error {
     error!(MPI_ERR_UNSUPPORTED_OPERATION, "{} is not supported by wasmpi", procedure().name)
-        .help("a job has a fixed set of ranks: start as many as it needs with -n")
+        .help("a rank has no sockets: use MPI_Open_port, MPI_Comm_accept and MPI_Comm_connect")
 }
 
 /// Raises an error on the object that it names, or else on `owner`, the call's.

@@ -50,6 +50,8 @@ pub enum Purpose {
     Parentless,
     Bridge,
     Partitioned,
+    Spawned,
+    Port,
 }
 
 impl Purpose {
@@ -227,6 +229,8 @@ pub fn predefined() -> Option<[Rc<Comm>; 2]> {
 
 pub fn create_predefined() {
     let job::Placement { rank, size, .. } = *host::placement();
+    let first = host::spawning::first_rank();
+    let context = if first == 0 { 0 } else { Purpose::Spawned.context(0, [first]) };
     let create = |handle, context, group| {
         Comm::new(
             context,
@@ -237,7 +241,7 @@ pub fn create_predefined() {
         )
     };
     PREDEFINED.replace(Some([
-        create(MPI_COMM_WORLD, 0, Group::range(0, size)),
+        create(MPI_COMM_WORLD, context, Group::range(first, size)),
         create(MPI_COMM_SELF, Purpose::OwnRank.context(0, [rank]), Group::range(rank, 1)),
     ]));
 }

@@ -35,7 +35,7 @@ pub(crate) const PROCESS_SETS: [&str; 2] = ["mpi://WORLD", "mpi://SELF"];
 pub(crate) fn process_set(name: &[u8]) -> Result<Group> {
     let job::Placement { rank, size, .. } = *host::placement();
     match PROCESS_SETS.iter().position(|known| known.as_bytes().eq_ignore_ascii_case(name)) {
-        Some(0) => Ok(Group::range(0, size)),
+        Some(0) => Ok(Group::range(host::spawning::first_rank(), size)),
         Some(_) => Ok(Group::range(rank, 1)),
         None => Err(error!(MPI_ERR_ARG, "there is no process set {}", quoted(name))
             .help("the process sets are mpi://WORLD and mpi://SELF")),

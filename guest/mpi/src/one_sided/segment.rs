@@ -42,8 +42,11 @@ impl Segment {
         host::keep_turns();
         let (members, node) = (comm.size(), host::node_of(host::placement().rank));
         if comm.group.members().any(|member| host::node_of(member) != node) {
-            return Err(error!(MPI_ERR_RMA_SHARED, "comm has {members} ranks, which share no memory")
-                .help("split it with MPI_COMM_TYPE_SHARED first, or run with --ranks-per-node"));
+            return Err(error!(
+                MPI_ERR_RMA_SHARED,
+                "comm has {members} ranks, which share no memory"
+            )
+            .help("split it with MPI_COMM_TYPE_SHARED first, or run with --ranks-per-node"));
         }
         let words = gather_all(comm, &[size.min(u32::MAX.into()) as u32, unit])?;
         let length = words.iter().step_by(2).map(|&size| u64::from(size)).sum::<u64>();
@@ -51,7 +54,11 @@ impl Segment {
         let pages = (length > 0).then(|| map(key, members, length, alignment)).transpose();
         let failures = gather_all(comm, &[pages.is_err().into()]);
         let mut segment = Segment { shares: Vec::new(), pages: pages? };
-        ensure!(!failures?.contains(&1), MPI_ERR_NO_MEM, "another member has no room for the window");
+        ensure!(
+            !failures?.contains(&1),
+            MPI_ERR_NO_MEM,
+            "another member has no room for the window"
+        );
         let mut base = segment.pages.as_ref().map_or(0, |(_, span)| span.address());
         for pair in words.chunks(2) {
             segment.shares.push(Share { base, size: pair[0].into(), unit: pair[1] });

@@ -239,3 +239,10 @@ pub fn win_sync(win: WinHandle) -> Result {
     let_others_run();
     Ok(())
 }
+
+/// Completes the caller's accesses at their origin, in any epoch, so that a copy can stand for a buffer.
+pub fn complete_locally(win: WinHandle) -> Result {
+    let window = win.get()?;
+    window.note(Step::FlushLocal, None, 0);
+    window.complete_accesses(None)
+}

@@ -230,7 +230,8 @@ pub fn win_allocate_shared(
     if members.size() > 1 {
         let (length, alignment) = (non_negative(size, MPI_ERR_SIZE)?, info.get()?.alignment());
         let segment = Segment::create(&members, length, disp_unit as u32, alignment)?;
-        (part.base, part.size) = (segment.shares[members.rank as usize].base, Cell::new(size as isize));
+        (part.base, part.size) =
+            (segment.shares[members.rank as usize].base, Cell::new(size as isize));
         part.segment = Some(Box::new(segment));
     }
     create_allocated(comm, part, info, baseptr, win)
@@ -261,9 +262,13 @@ pub fn win_shared_query(
     let (part, member) = (&window.part, window.member(rank)?);
     let share = match (part.segment.as_ref().and_then(|it| it.downcast_ref()), member) {
         (Some(Segment { shares, .. }), Some(member)) => shares[member as usize],
-        (Some(Segment { shares, .. }), None) => *shares.iter().find(|it| it.size > 0).unwrap_or(&shares[0]),
+        (Some(Segment { shares, .. }), None) => {
+            *shares.iter().find(|it| it.size > 0).unwrap_or(&shares[0])
+        }
         (None, Some(other)) if other != window.comm.rank => Share { base: 0, size: 0, unit: 1 },
-        (None, _) => Share { base: part.base, size: part.size.get() as u64, unit: part.unit.get() as u32 },
+        (None, _) => {
+            Share { base: part.base, size: part.size.get() as u64, unit: part.unit.get() as u32 }
+        }
     };
     size.set(share.size as i64);
     baseptr.set(share.base);

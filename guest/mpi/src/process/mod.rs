@@ -1,9 +1,13 @@
 //! Initialization, sessions and process management (MPI 5.0, chapter 11).
 
 mod leaks;
+mod ports;
 mod session;
+mod spawn;
 
+pub use ports::*;
 pub use session::*;
+pub use spawn::*;
 
 use crate::objects::call::{WORLD, World};
 use crate::objects::errhandler::Errhandler;
@@ -94,15 +98,22 @@ pub fn is_thread_main(flag: Out<bool>) -> Result {
     Ok(())
 }
 
+/// The names of ports and the ranks that are spawned belong to one process.
+fn require_one_process() -> Result {
+    let job::Placement { size, local_size, .. } = *host::placement();
+    let name = call::procedure().name;
+    ensure!(
+        local_size == size,
+        MPI_ERR_UNSUPPORTED_OPERATION,
+        "{name} needs all ranks in one process, so it cannot be used with --cluster"
+    );
+    Ok(())
+}
+
 /// It ends the whole job, whatever the communicator.
 pub fn abort(_comm: CommHandle, code: i32) -> Result {
     Finding::new("abort", format!("the program aborted the job with error code {code}"))
         .fail(Some(code))
-}
-
-pub fn comm_get_parent(parent: Out<CommHandle>) -> Result {
-    parent.set(CommHandle::NULL);
-    Ok(())
 }
 
 pub fn comm_disconnect(comm: Out<CommHandle>) -> Result {

@@ -25,7 +25,7 @@ impl<H: Host> Cluster<H> {
     /// Keeps a testimony for the leader.
     pub fn keep(&self, testimony: Testimony) {
         let testimonies = &mut lock(&self.gathered).testimonies;
-        if testimonies.len() < TESTIMONIES_PER_RANK * self.fabric.ranks.local.len() {
+        if testimonies.len() < TESTIMONIES_PER_RANK * self.fabric.ranks.local().len() {
             testimonies.push(testimony);
         }
     }

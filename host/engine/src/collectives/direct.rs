@@ -66,7 +66,7 @@ impl Unfinished {
 
 impl<H: Host> Direct<H> {
     pub fn new(fabric: &Arc<Fabric<H>>) -> Option<Self> {
-        let local = &fabric.ranks.local;
+        let local = &fabric.ranks.local();
         (fabric.has_rings() && local.len() <= MOST_MEMBERS).then(|| {
             let mailboxes =
                 local.clone().map(|_| Mailbox::new(Unfinished::default(), true)).collect();
@@ -98,7 +98,7 @@ impl<H: Host> Direct<H> {
     pub fn enter(&self, rank: Rank, header: Header, own: Own) -> Option<Completion> {
         let (mut value, length) = ([0; MOST_BYTES], usize::from((header[2] >> 8) as u8));
         self.fabric.ranks.host.read(own.2.buffers.input, &mut value[..length]);
-        for other in self.fabric.ranks.local.clone().filter(|&other| other != rank) {
+        for other in self.fabric.ranks.local().filter(|&other| other != rank) {
             if !self.push(other, header, MOST_BYTES, |payload| payload.copy_from_slice(&value))
                 && let Some(completion) = self.take(other, &mut self.lock(other), header, &value)
             {
@@ -141,7 +141,7 @@ impl<H: Host> Direct<H> {
     /// All ranks' unfinished calls, oldest first. It may `forget` them.
     pub fn calls(&self, forget: bool) -> Vec<Own> {
         let mut calls = Vec::new();
-        for rank in self.fabric.ranks.local.clone() {
+        for rank in self.fabric.ranks.local() {
             let mut unfinished = self.lock(rank);
             let partials = unfinished.usual.iter().chain(unfinished.others.values());
             calls.extend(partials.filter_map(|partial| partial.own.clone()));

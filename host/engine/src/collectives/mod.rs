@@ -68,7 +68,7 @@ impl<H: Host> Collectives<H> {
     #[inline]
     fn begin(&self, rank: Rank, call: &Meeting) -> Result<Note, Fault> {
         self.ranks.lent(rank, call.name)?;
-        if !(1..=self.ranks.local.len() as u32).contains(&call.members) {
+        if !(1..=self.ranks.local().len() as u32).contains(&call.members) {
             return Err(Fault::NoSuchRank);
         }
         self.fabric.note(rank, true)

@@ -30,11 +30,13 @@ use crate::source::{Places, Visit};
 #[doc(hidden)]
 pub use crate::source::{Symbol, Symbols};
 use crate::text::tidied;
-use crate::{Options, Rank};
+use crate::{Application, Options, Rank};
 
 /// All that is known of a job's faults. A correct run calls nothing but [`Diagnosis::conclude`].
 pub(crate) struct Diagnosis {
     options: Options,
+    /// Ranks from this one on were spawned.
+    first_spawned: Rank,
     pub places: Places,
     pub verdict: Verdict,
     pub races: Races,
@@ -59,6 +61,7 @@ impl Diagnosis {
         let (verdict, seen, whereabouts, notice) = Default::default();
         Self {
             options: options.clone(),
+            first_spawned: options.size(),
             places: Places::new(options),
             races: Races::default(),
             verdict,
@@ -66,6 +69,12 @@ impl Diagnosis {
             whereabouts,
             notice,
         }
+    }
+
+    /// Ranks have been spawned.
+    pub fn add(&mut self, application: Application) {
+        self.places.add(application.clone());
+        self.options.applications.push(application);
     }
 
     pub fn seen(&mut self, rank: Rank) -> &mut Seen {
@@ -154,8 +163,16 @@ impl Diagnosis {
     /// The outcome of a job that has ended, well or badly.
     pub fn conclude(&mut self, snapshot: &Snapshot) -> Outcome {
         let scene = self.scene(snapshot);
-        let (exit_code, reports) =
+        let (exit_code, mut reports) =
             self.verdict.conclude(&scene, &mut self.places, self.options.check);
+        let first = self.first_spawned;
+        for report in &mut reports {
+            if report.labels.iter().any(|label| label.ranks.iter().any(|rank| rank >= first)) {
+                report.notes.push(format!(
+                    "spawned ranks are numbered from {first} on, in the order of their start"
+                ));
+            }
+        }
         let notices = self.notice.0.iter().cloned().collect();
         Outcome { exit_code, reports, notices, ..Outcome::clean(&self.options) }
     }

@@ -184,9 +184,9 @@ impl<H: Host> Fabric<H> {
         events: Option<Arc<Events>>,
         options: &Options,
     ) -> Self {
-        let dedicated = options.spin && ranks.local.len() <= options.workers as usize;
-        let completions = ranks.all().map(|_| Completions::default()).collect();
-        let queue_bytes = limits::queue_bytes(ranks.local.len() as u32, options.budget());
+        let dedicated = options.spin && options.local_room() <= options.workers;
+        let completions = ranks.possible().map(|_| Completions::default()).collect();
+        let queue_bytes = limits::queue_bytes(ranks.local().len() as u32, options.budget());
         let traffic = options.machine.as_ref().map(|machine| Traffic::new(machine, options));
         let (site, traffic) = (Site::new(options), traffic.map(|it| Mutex::new(it).into()));
         Self { ranks, scheduler, events, dedicated, completions, queue_bytes, site, traffic }

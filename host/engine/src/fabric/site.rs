@@ -50,7 +50,7 @@ impl<H: Host> Fabric<H> {
     /// The process that holds a rank, unless this one does.
     #[inline(always)]
     pub fn peer_of(&self, rank: Rank) -> Option<Peer<'_, H>> {
-        let link = self.ranks.host.link().filter(|_| !self.ranks.local.contains(&rank))?;
+        let link = self.ranks.host.link().filter(|_| !self.ranks.local().contains(&rank))?;
         let process = self.site.share.process_of(rank, self.ranks.all().end);
         Some(Peer { fabric: self, link, process })
     }
@@ -80,7 +80,7 @@ impl<H: Host> Fabric<H> {
             }
             self.site.ended.fetch_add(counted.into(), SeqCst);
             // A rank that waits in place should not pay for one more look.
-            if self.dedicated && self.ranks.local.clone().any(|rank| self.has_completion(rank)) {
+            if self.dedicated && self.ranks.local().any(|rank| self.has_completion(rank)) {
                 break;
             }
         }

@@ -5,6 +5,7 @@ mod diagnostics;
 mod ending;
 mod runtime;
 mod simulated;
+mod spawning;
 mod stall;
 mod transport;
 mod turns;
@@ -12,6 +13,7 @@ mod turns;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use spawning::Spawned;
 pub use turns::Next;
 
 use crate::budget::Budget;
@@ -44,6 +46,7 @@ pub struct Job<H> {
     cluster: Cluster<H>,
     observers: Observers,
     watch: Mutex<stall::Watch>,
+    spawning: Mutex<spawning::Spawning>,
 }
 
 impl<H: Host> Job<H> {
@@ -55,12 +58,15 @@ impl<H: Host> Job<H> {
         options.workers = if takes_turns { 1 } else { options.workers.max(1) };
         options.spin &= options.workers > 1 || options.share.is_some();
         let ranks = Arc::new(Ranks::new(host, &options));
-        let budgets: Vec<_> = ranks.all().map(|rank| ranks[rank].budget.clone()).collect();
+        let budgets: Vec<_> = ranks.possible().map(|rank| ranks[rank].budget.clone()).collect();
         let scheduler = Arc::new(Scheduler::new(ranks.clone(), &options));
         let observers = Observers::new(&options);
-        let events = options.observed().then(|| Arc::new(observers.subscribe(&budgets, &options)));
+        let has_events = options.observed() || observers.tools().is_some();
+        let events = has_events.then(|| Arc::new(observers.subscribe(&budgets, &options)));
         let mut registry = Registry::charged_to(budgets);
-        if let Some(events) = events.clone().filter(|_| options.trace) {
+        if let Some(events) =
+            events.clone().filter(|_| options.trace || observers.tools().is_some())
+        {
             registry =
                 registry.observed(move |rank, event| events.latest().attribute(rank, &event));
         }
@@ -71,6 +77,7 @@ impl<H: Host> Job<H> {
             windows: Windows::new(fabric.clone()),
             cluster: Cluster::new(fabric.clone()),
             watch: Mutex::default(),
+            spawning: Mutex::default(),
             options,
             ranks,
             scheduler,
@@ -100,17 +107,20 @@ impl<H: Host> Job<H> {
 
     /// `job.locate`.
     pub fn locate(&self, rank: Rank) -> Placement {
-        let size = self.ranks.all().end;
+        let spawned = self.spawned(rank);
+        let own_world = spawned.as_ref().map(|spawned| spawned.world.len() as u32);
+        let local = self.options.local_ranks();
         let on_machine = self.options.machine.as_ref().map(|it| it.ranks_per_node(&self.options));
         let node = on_machine.or(self.options.ranks_per_node).map(|ranks| rank / ranks.max(1));
         Placement {
             rank,
-            size,
-            application: self.options.application_of(rank) as u32,
+            size: own_world.unwrap_or(self.options.size()),
+            application: spawned
+                .map_or(self.options.application_of(rank) as u32, |it| it.application),
             // A rank's processor name comes of this.
             process: node.unwrap_or(self.fabric.site.share.process),
-            first_local: self.ranks.local.start,
-            local_size: self.ranks.local.len() as u32,
+            first_local: local.start,
+            local_size: own_world.unwrap_or(local.len() as u32),
             observed: self.options.observed(),
             checked: self.options.check,
             seeded: self.options.seed.is_some(),

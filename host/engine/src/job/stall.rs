@@ -32,7 +32,7 @@ impl Watch {
     /// If a survey is due: how many in a row have found every live rank blocked or polling in vain.
     fn survey<H: Host>(&mut self, ranks: &Ranks<H>, scheduler: &Scheduler<H>) -> Option<u32> {
         let now = Some(scheduler.polling_time()).filter(|&now| now >= self.next_survey)?;
-        let polls: Vec<_> = ranks.local.clone().map(|rank| ranks[rank].polls.get()).collect();
+        let polls: Vec<_> = ranks.local().map(|rank| ranks[rank].polls.get()).collect();
         let stuck = |(rank, (now, before)): (Rank, (&u32, &u32))| match ranks[rank].standing() {
             Standing::Polling => now.wrapping_sub(*before) >= BUSY_POLLS,
             standing => matches!(standing, Standing::Blocked | Standing::Exited(_)),
@@ -41,7 +41,7 @@ impl Watch {
         let quiet = activity == self.activity
             && !self.polls.is_empty()
             && !scheduler.expects_events()
-            && ranks.local.clone().zip(polls.iter().zip(&self.polls)).all(stuck);
+            && ranks.local().zip(polls.iter().zip(&self.polls)).all(stuck);
         self.quiet_surveys = if quiet { self.quiet_surveys.saturating_add(1) } else { 0 };
         (self.activity, self.polls, self.next_survey) =
             (activity, polls, now.saturating_add(SURVEY_INTERVAL));

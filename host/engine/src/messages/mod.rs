@@ -91,10 +91,10 @@ impl<H: Host> Messages<H> {
         let mailbox = |rank| {
             let (posted, unexpected, cost, claimed) = Default::default();
             let charge = ranks[rank].budget.overdraw(0);
-            let with_ring = fabric.has_rings() && ranks.local.contains(&rank);
+            let with_ring = fabric.has_rings() && ranks.local().contains(&rank);
             Mailbox::new(Queues { posted, unexpected, cost, charge, claimed }, with_ring)
         };
-        let mailboxes = ranks.all().map(mailbox).collect();
+        let mailboxes = ranks.possible().map(mailbox).collect();
         let queue_bytes = fabric.queue_bytes;
         let holding = (options.check && !options.buffer_sends).into();
         Self { ranks, fabric, mailboxes, queue_bytes, holding }

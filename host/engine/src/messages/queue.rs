@@ -77,6 +77,10 @@ impl<T> Default for Queue<T> {
 }
 
 impl<T: Filed> Queue<T> {
+    pub fn length(&self) -> usize {
+        self.recent.len() + self.older.as_ref().map_or(0, |index| index.entries.len())
+    }
+
     #[inline(always)]
     pub fn push(&mut self, entry: T) -> &mut T {
         self.recent.push_back_mut(entry)

@@ -89,6 +89,12 @@ impl<H: Host> Messages<H> {
         Ok(self.ranks[rank].settled(self.deliver(&message, (token, buffer, &note), false)))
     }
 
+    /// How many receives and how many messages wait at a rank.
+    pub fn queue_lengths(&self, rank: Rank) -> [usize; 2] {
+        let queues = self.lock_own(rank);
+        [queues.posted.length(), queues.unexpected.length()]
+    }
+
     pub fn cancel_receive(&self, rank: Rank, token: Token, pattern: Pattern) {
         let pattern = pattern.normalized();
         let same = |posted: &Posted| posted.token == token && posted.pattern == pattern;

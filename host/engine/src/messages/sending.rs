@@ -17,7 +17,8 @@ impl<H: Host> Messages<H> {
             return Err(Fault::Invalid("a message's tag is negative"));
         }
         let (row, length) = (&self.ranks[rank], data.length);
-        if length as usize <= ring::PAYLOAD_BYTES && mode != SendMode::Synchronous {
+        let may_copy = mode.may_copy(length, row.eager_limit.load(Relaxed));
+        if length as usize <= ring::PAYLOAD_BYTES && may_copy {
             let header = [context, ring::pack(rank, label), ring::pack(token, tag as u32)];
             let fill = |payload: &mut [u8]| self.ranks.host.read(from, payload);
             if self.fabric.has_rings() && self.push(destination, header, length as usize, fill) {
@@ -29,6 +30,7 @@ impl<H: Host> Messages<H> {
         let note = self.fabric.note(rank, false)?;
         let envelope = Envelope { context, source: rank, destination, label, tag, length };
         let body = Body::Lent { address: data.address, held: false };
+        let mode = if may_copy { mode } else { SendMode::Synchronous };
         let done = self.send_lent(&mut Message { envelope, token, body, note }, mode);
         if done {
             row.settle();
@@ -44,7 +46,7 @@ impl<H: Host> Messages<H> {
             self.ranks[message.envelope.source].budget.is_half_spent()
         });
         let eager = match mode {
-            _ if must_wait || !mode.may_copy(message.envelope.length) => Eager::No,
+            _ if must_wait || mode == SendMode::Synchronous => Eager::No,
             SendMode::Standard if self.holding.load(Relaxed) => Eager::Held,
             _ => Eager::Yes,
         };

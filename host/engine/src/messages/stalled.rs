@@ -13,7 +13,7 @@ impl<H: Host> Messages<H> {
     /// nothing else could have moved the job.
     pub fn release_held_sends(&self, stalled: bool) {
         self.holding.store(false, Relaxed);
-        for rank in self.ranks.local.clone() {
+        for rank in self.ranks.local() {
             let queues = &mut *self.lock(rank);
             for message in queues.unexpected.entries() {
                 let Body::Lent { address, held: true } = message.body else { continue };
@@ -35,7 +35,7 @@ impl<H: Host> Messages<H> {
 
     /// Adds what waits in the queues to a snapshot.
     pub fn list(&self, snapshot: &mut Snapshot) {
-        for rank in self.ranks.local.clone() {
+        for rank in self.ranks.local() {
             let queues = &mut *self.lock(rank);
             for &mut Posted { pattern, token, ref note, .. } in queues.posted.entries() {
                 let Pattern { context, source, tag } = pattern;

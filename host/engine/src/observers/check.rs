@@ -11,7 +11,9 @@ impl Observer for Diagnosis {
                 let seen = self.seen(rank);
                 return (seen.current, seen.last) = (outer.cloned(), Some(visit.clone()));
             }
-            Event::Switched { rank, current, .. } => return self.seen(rank).current = current.cloned(),
+            Event::Switched { rank, current, .. } => {
+                return self.seen(rank).current = current.cloned();
+            }
             Event::Matched { envelope, capacity, send, receive, was_held, .. } => {
                 self.races.order.follow(envelope.destination, envelope.source, Some(send.id));
                 if was_held {

@@ -1,13 +1,15 @@
-//! Those who subscribe to a job's events: checking, statistics and the trace.
+//! Those who subscribe to a job's events: checking, statistics, the trace and the tool interface.
 
 mod check;
 mod stats;
+mod tools;
 mod trace;
 
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
 
+use tools::Tools;
 use trace::Trace;
 
 use crate::budget::Budget;
@@ -23,6 +25,7 @@ pub struct Observers {
     diagnosis: Arc<Mutex<Diagnosis>>,
     stats: Option<Arc<Mutex<Stats>>>,
     trace: Option<Arc<Mutex<Trace>>>,
+    tools: Option<Arc<Mutex<Tools>>>,
 }
 
 impl Observers {
@@ -32,11 +35,14 @@ impl Observers {
             diagnosis,
             stats: options.stats.then(Arc::default),
             trace: options.trace.then(Arc::default),
+            tools: options.has_tools().then(Arc::default),
         }
     }
 
     pub fn subscribe(&self, budgets: &[Arc<Budget>], options: &Options) -> Events {
-        let mut observers: Vec<Arc<Mutex<dyn Observer>>> = vec![self.diagnosis.clone()];
+        let mut observers: Vec<Arc<Mutex<dyn Observer>>> = Vec::new();
+        observers.extend(options.observed().then(|| self.diagnosis.clone() as _));
+        observers.extend(self.tools.clone().map(|tools| tools as _));
         observers.extend(self.stats.clone().map(|stats| stats as _));
         observers.extend(self.trace.clone().map(|trace| trace as _));
         Events::new(observers, budgets, options.machine.is_none())
@@ -44,6 +50,10 @@ impl Observers {
 
     pub fn diagnosis(&self) -> MutexGuard<'_, Diagnosis> {
         lock(&self.diagnosis)
+    }
+
+    pub fn tools(&self) -> Option<MutexGuard<'_, Tools>> {
+        self.tools.as_deref().map(lock)
     }
 
     pub fn conclude(&self, snapshot: &Snapshot) -> Outcome {

@@ -17,13 +17,16 @@ use crate::budget::Budget;
 use crate::contract::{Fault, Span};
 use crate::evidence::Standing;
 use crate::machine::{COUNT_OFFSET, SAMPLE_MARK};
-use crate::sync::{Mutex, MutexGuard};
+use crate::sync::Ordering::{Acquire, Release};
+use crate::sync::{AtomicU32, Mutex, MutexGuard};
 use crate::{Host, Options, Place, Rank, limits, lock};
 
 pub struct Ranks<H> {
     pub host: H,
-    /// Those that this process holds.
-    pub local: Range<Rank>,
+    /// Those that this process may come to hold.
+    room: Range<Rank>,
+    /// How many the job has. The rows after them are for spawning.
+    count: AtomicU32,
     /// What stands in for the host's clock under a seed.
     pub simulation: Option<Simulation>,
     /// On a simulated machine, what stands in for that.
@@ -42,19 +45,38 @@ impl<H> Index<Rank> for Ranks<H> {
 
 impl<H: Host> Ranks<H> {
     pub fn new(host: H, options: &Options) -> Self {
-        let (size, local) = (options.size(), options.local_ranks());
+        let (size, first) = (options.capacity(), options.local_ranks().start);
         let row = |_| Row::new(Budget::new(options.budget(), limits::margin(size))).into();
         let (simulation, rows) = (options.seed.map(Simulation::new), (0..size).map(row).collect());
         let clocks = options
             .machine
             .as_ref()
             .map(|machine| Mutex::new(Clocks::new(machine, options)).into());
-        Self { host, local, simulation, clocks, rows }
+        let (room, count) = (first..first + options.local_room(), options.size().into());
+        Self { host, room, count, simulation, clocks, rows }
     }
 
     /// Those of the whole job.
+    #[inline]
     pub fn all(&self) -> Range<Rank> {
+        0..self.count.load(Acquire)
+    }
+
+    /// Those that it may come to have, for tables by rank.
+    pub fn possible(&self) -> Range<Rank> {
         0..self.rows.len() as Rank
+    }
+
+    /// Those that this process holds.
+    #[inline]
+    pub fn local(&self) -> Range<Rank> {
+        self.room.start..self.room.end.min(self.all().end)
+    }
+
+    /// Makes the ranks before `end` part of the job.
+    pub fn grow_to(&self, end: Rank) {
+        self.clocks.as_ref().inspect(|clocks| lock(clocks).grow_to(end));
+        self.count.store(end, Release);
     }
 
     /// The time, without advancing a simulated clock.
@@ -112,10 +134,10 @@ impl<H: Host> Ranks<H> {
 
     /// A number that changes whenever a local rank does something that could let another go on.
     pub fn activity(&self) -> u32 {
-        self.local.clone().map(|rank| self[rank].activity.get()).fold(0, u32::wrapping_add)
+        self.local().map(|rank| self[rank].activity.get()).fold(0, u32::wrapping_add)
     }
 
     pub fn all_exited(&self) -> bool {
-        self.local.clone().all(|rank| matches!(self[rank].standing(), Standing::Exited(_)))
+        self.local().all(|rank| matches!(self[rank].standing(), Standing::Exited(_)))
     }
 }

@@ -9,7 +9,7 @@ use crate::budget::{Budget, Charge};
 use crate::contract::threads::Description;
 use crate::contract::{Completion, Fault, Pause};
 use crate::evidence::{Cause, Stack, Standing, Trap};
-use crate::limits::cost;
+use crate::limits::{EAGER_BYTES, cost};
 use crate::sync::Ordering::{AcqRel, Relaxed, Release};
 use crate::sync::{AtomicBool, AtomicU32, AtomicU64, Mutex};
 use crate::{Rank, lock};
@@ -74,6 +74,8 @@ pub struct Row {
     pub activity: Tally,
     for_pending: Charge,
     pub state: AtomicCell<State>,
+    /// The longest standard send of its own that may be copied aside.
+    pub eager_limit: AtomicU32,
     questioned: AtomicBool,
     pub polls: Tally,
     /// `activity` at the last poll that found nothing.
@@ -91,10 +93,11 @@ impl Row {
         let (pending, activity, questioned, polls, polled_at, late_waits, deadline, life) =
             <_>::default();
         let (for_pending, state) = (budget.overdraw(0), State::Unstarted.into());
+        let eager_limit = EAGER_BYTES.into();
         #[rustfmt::skip]
         return Self {
             pending, activity, for_pending, state, questioned, polls, polled_at, late_waits, deadline,
-            budget, life,
+            eager_limit, budget, life,
         };
     }
 

@@ -88,7 +88,7 @@ pub struct Clocks {
     pub running: Option<Rank>,
     /// That of the transfer which is being served, while no rank runs.
     pub serving: Option<Dependency>,
-    clocks: Box<[Clock]>,
+    clocks: Vec<Clock>,
     nanoseconds_per_operation: f64,
     /// How many steps a path keeps, unless paths are not followed.
     most_steps: Option<u32>,
@@ -111,6 +111,12 @@ impl Clocks {
             lines: FxHashSet::default(),
             samples: FxHashMap::default(),
         }
+    }
+
+    pub(super) fn grow_to(&mut self, ranks: u32) {
+        let Dependency { since: now, path } = self.dependency();
+        let fresh = || Clock { now, idle_since: now, path: path.clone(), ..Clock::default() };
+        self.clocks.resize_with(ranks as usize, fresh);
     }
 
     fn of(&mut self, rank: Rank) -> &mut Clock {

@@ -67,6 +67,11 @@ impl Entries<'_> {
         self.state.keyvals.free(kind, keyval, self.recorder).inspect(|_| self.state.trim())
     }
 
+    /// How many keyvals and how many attributes the rank has. It is no function of the WIT.
+    pub(crate) fn counts(&self) -> [usize; 2] {
+        [self.state.keyvals.len(), self.state.attribute_count]
+    }
+
     pub fn hold(&mut self, keyval: Keyval) {
         self.state.keyvals.hold(keyval);
     }

@@ -45,9 +45,10 @@ pub struct Scheduler<H> {
 impl<H: Host> Scheduler<H> {
     pub fn new(ranks: Arc<Ranks<H>>, options: &Options) -> Self {
         let seed = options.seed.filter(|_| options.machine.is_none());
-        let timeline = options.machine.as_ref().map(|_| Timeline::new(options.size()));
+        let timeline = options.machine.as_ref().map(|_| Timeline::new(options.capacity()));
         Self {
-            workers: Workers::new(ranks.local.clone(), options.workers),
+            workers: Workers::new(ranks.local(), options.workers)
+                .with_room_for(options.spare_ranks),
             alarms: Alarms::default(),
             random: seed.map(|seed| Mutex::new(RandomSchedule::new(seed))),
             timeline: timeline.map(|timeline| Mutex::new(timeline).into()),
@@ -182,7 +183,7 @@ impl<H: Host> Scheduler<H> {
 
     /// Wakes every rank, to say where it is.
     pub fn question_all(&self) {
-        for rank in self.ranks.local.clone() {
+        for rank in self.ranks.local() {
             self.ranks[rank].question();
             self.workers.wake(rank);
         }

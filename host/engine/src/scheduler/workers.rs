@@ -152,6 +152,18 @@ impl Workers {
         }
     }
 
+    /// Adds seats for ranks that may be spawned. Each begins when it is woken.
+    pub fn with_room_for(self, spare: u32) -> Self {
+        let seat = |index| Seat {
+            state: AtomicU8::new(PARKED),
+            home: AtomicU32::new(index % self.queues.len() as u32),
+            origin: index % self.queues.len() as u32,
+            restless: AtomicU8::new(0),
+        };
+        let spare = Vec::from_iter((0..spare).map(seat));
+        Self { seats: self.seats.into_iter().chain(spare).collect(), ..self }
+    }
+
     fn seat(&self, rank: Rank) -> &Seat {
         &self.seats[(rank - self.first) as usize]
     }

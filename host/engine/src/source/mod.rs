@@ -15,7 +15,7 @@ pub use symbols::{RUNAWAY_DEPTH, Symbol, Symbols};
 
 use crate::contract::diagnostics::{Call, CallKind, Site};
 use crate::text::{tidied, tidy};
-use crate::{Options, Rank};
+use crate::{Application, Options, Rank};
 
 /// How many of the user's frames a place keeps.
 const PLACE_DEPTH: usize = 4;
@@ -38,7 +38,9 @@ pub struct Visit {
 /// The places of a job's programs. Nothing is read from a program until a stack needs it.
 pub struct Places {
     options: Options,
+    /// By application, but only the first that has a component reads it.
     programs: Vec<Option<Symbols>>,
+    first_alike: Vec<usize>,
     /// By program, and by the offsets that make up the place.
     sites: FxHashMap<(usize, SmallVec<[u32; PLACE_DEPTH]>), Site>,
     named: FxHashMap<Arc<Location>, Site>,
@@ -50,15 +52,25 @@ impl Places {
         Self {
             options: options.clone(),
             programs: options.applications.iter().map(|_| None).collect(),
+            first_alike: (0..options.applications.len()).collect(),
             sites: FxHashMap::default(),
             named: FxHashMap::default(),
             places: Vec::new(),
         }
     }
 
+    /// Ranks have been spawned.
+    pub fn add(&mut self, application: Application) {
+        let known = &mut self.options.applications;
+        let alike = known.iter().position(|it| Arc::ptr_eq(&it.component, &application.component));
+        self.first_alike.push(alike.unwrap_or(known.len()));
+        self.programs.push(None);
+        known.push(application);
+    }
+
     /// The debugging information of `rank`'s program.
     pub fn symbols(&mut self, rank: Rank) -> Option<&mut Symbols> {
-        let program = self.options.application_of(rank);
+        let program = *self.first_alike.get(self.options.application_of(rank))?;
         let load = || Symbols::load(self.options.applications[program].component.clone());
         Some(self.programs.get_mut(program)?.get_or_insert_with(load))
     }

@@ -77,7 +77,7 @@ type Begun = Result<Option<Completion>, Fault>;
 
 impl<H: Host> Windows<H> {
     pub fn new(fabric: Arc<Fabric<H>>) -> Self {
-        let exposed = fabric.ranks.all().map(|_| Mutex::default()).collect();
+        let exposed = fabric.ranks.possible().map(|_| Mutex::default()).collect();
         Self { ranks: fabric.ranks.clone(), fabric, exposed }
     }
 
@@ -218,7 +218,7 @@ impl<H: Host> Windows<H> {
 
     /// Adds those who wait for locks to a snapshot.
     pub fn list(&self, snapshot: &mut Snapshot) {
-        for target in self.ranks.local.clone() {
+        for target in self.ranks.local() {
             for (&window, Window { holders, waiters, .. }) in self.of(target).iter() {
                 snapshot.pending.extend(waiters.iter().map(|&Waiter { rank, token, .. }| {
                     let awaits = Awaited::Lock {

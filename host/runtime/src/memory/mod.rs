@@ -83,7 +83,11 @@ thread_local! {
 
 impl Memories {
     pub fn new(ranks: u32, capacity: usize) -> Self {
-        Self { mappings: (0..ranks).map(|_| OnceLock::new()).collect(), capacity, shared: <_>::default() }
+        Self {
+            mappings: (0..ranks).map(|_| OnceLock::new()).collect(),
+            capacity,
+            shared: <_>::default(),
+        }
     }
 
     /// Takes the first memory that `instantiate` creates on this thread for `rank`'s.

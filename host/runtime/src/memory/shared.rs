@@ -31,7 +31,12 @@ impl Offer {
         let flags = MapFlags::SHARED | MapFlags::NORESERVE;
         // SAFETY: the kernel picks the address, so nothing is replaced.
         let start = unsafe { mm::mmap_anonymous(ptr::null_mut(), length, READ_WRITE, flags)? };
-        Ok(Self { address: start.expose_provenance(), length, missing, first: (first.rank, first.address) })
+        Ok(Self {
+            address: start.expose_provenance(),
+            length,
+            missing,
+            first: (first.rank, first.address),
+        })
     }
 
     fn start(&self) -> *mut c_void {
@@ -90,11 +95,13 @@ impl Memories {
         let has_room = 2 * (shared.ranges.len() + 1) + shared.offers.len() < spare_mappings;
         // Ranges that overlap would let a rank keep more pages alive than it has memory.
         let total = shared.totals.get(&at.rank).unwrap_or(&0) + length as usize;
-        let is_new = total <= self.size(at.rank) && !shared.ranges.contains_key(&(at.rank, at.address));
+        let is_new =
+            total <= self.size(at.rank) && !shared.ranges.contains_key(&(at.rank, at.address));
         let start = self.pointer(at, length as usize).filter(|_| is_whole && has_room && is_new);
         let Some(start) = start else { return false };
         let known = shared.offers.remove(&name).map(Ok);
-        let Ok(mut offer) = known.unwrap_or_else(|| Offer::new(at, length as usize, members)) else {
+        let Ok(mut offer) = known.unwrap_or_else(|| Offer::new(at, length as usize, members))
+        else {
             return false;
         };
         // SAFETY: `pointer` checked the range, and the host makes no references to rank memory.
@@ -119,6 +126,7 @@ impl Memories {
         // Pages that were offered in vain must not outlive their users.
         shared.offers.retain(|_, offer| offer.first != (at.rank, at.address));
         // SAFETY: `pointer` checked the range, and the host makes no references to rank memory.
-        self.pointer(at, length as usize).inspect(|&start| unsafe { renew(start, length as usize) });
+        self.pointer(at, length as usize)
+            .inspect(|&start| unsafe { renew(start, length as usize) });
     }
 }

@@ -150,7 +150,7 @@ impl WasiView for RankState {
 
 impl environment::Host for RankState {
     fn get_environment(&mut self) -> wasmtime::Result<Vec<(String, String)>> {
-        let start = self.shared.surroundings.working_directory.clone();
+        let start = self.first_directory();
         let start = start.map(|path| (WORKING_DIRECTORY_VARIABLE.into(), path));
         Ok(self.environment().into_iter().chain(start).collect())
     }
@@ -160,7 +160,7 @@ impl environment::Host for RankState {
     }
 
     fn initial_cwd(&mut self) -> wasmtime::Result<Option<String>> {
-        Ok(self.shared.surroundings.working_directory.clone())
+        Ok(self.first_directory())
     }
 }
 
@@ -190,5 +190,12 @@ impl stdout::Host for RankState {
 impl stderr::Host for RankState {
     fn get_stderr(&mut self) -> wasmtime::Result<Resource<DynOutputStream>> {
         self.writer(Stream::Stderr)
+    }
+}
+
+impl RankState {
+    fn first_directory(&self) -> Option<String> {
+        let asked = Some(self.code().directory.clone()).filter(|path| !path.is_empty());
+        asked.or_else(|| self.shared.surroundings.working_directory.clone())
     }
 }

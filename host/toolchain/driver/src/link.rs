@@ -166,6 +166,27 @@ fn parse_size(text: &str) -> Result<u64, std::num::ParseIntError> {
     text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16))
 }
 
+/// The linker warns of each call of a Fortran procedure that leaves out the lengths of strings, has
+/// some too many or of another width, or ignores a result. That is everyday Fortran, and gets an adapter.
+fn without_fortran_mismatch(paragraph: &str) -> &str {
+    fn result(line: &str) -> Option<&str> {
+        let (parameters, rest) = line.strip_prefix(">>> defined as (")?.split_once(") -> ")?;
+        rest.split(' ').next().filter(|_| !parameters.contains('f'))
+    }
+    let [.., title, first, second, ""] = Vec::from_iter(paragraph.lines())[..] else {
+        return paragraph;
+    };
+    let is_fortran = title.contains("warning: ") && title.ends_with('_');
+    match (result(first), result(second)) {
+        (Some(one), Some(other))
+            if is_fortran && (one == other || [one, other].contains(&"void")) =>
+        {
+            &paragraph[..paragraph.rfind(title).unwrap_or_default()]
+        }
+        _ => paragraph,
+    }
+}
+
 impl Link {
     pub fn run(self, tools: &mut dyn Tools, mut step: Step) -> Result<()> {
         // Adapters and COMMON blocks go by what stripping would take away.
@@ -173,7 +194,11 @@ impl Link {
         if step.args.extract_if(.., is_stripping).count() > 0 {
             step.args.push("--strip-debug".to_owned());
         }
-        tools.run(&step.tool, &step.args)?;
+        let (messages, outcome) = tools.capture(&step.tool, &step.args);
+        tools.say(&String::from_iter(
+            messages.split_inclusive("\n\n").map(without_fortran_mismatch),
+        ));
+        outcome?;
         let mut linked = tools.read(&self.module)?;
         if let Some(prelude) = tools.prelude_for(&Module::read(&linked)?, self.target)? {
             let [source, object] = ["prelude.ll", "prelude.o"].map(|name| tools.temporary(name));

@@ -67,7 +67,7 @@ impl<'a> Function<'a> {
 /// Refuses a module that defines or calls anything in a way that [`Function`] cannot read, or that
 /// uses what belongs to flang's target.
 pub fn recognise(lines: &[String]) -> Result<(), Refusal> {
-    let outside = regex!(r"^($|[;@$%!}]|\w+:|target |source_filename |attributes )");
+    let outside = regex!(r"^($|[;@$%!}]|[\w.]+:|target |source_filename |attributes )");
     let transfer = regex!(r"^  (%\S+ = )?(\w+ )?(call|invoke|callbr|va_arg) ");
     let special = regex!(r"^  (%\S+ = )?(\w+ call|invoke) ");
     // It traps whatever its arguments.

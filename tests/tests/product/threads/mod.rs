@@ -66,7 +66,9 @@ fn a_trace_has_a_lane_for_each_thread_that_calls_mpi() {
     assert_eq!(trace["otherData"]["threads"].to_string(), "[[0,1],[0,2],[1,1],[1,2]]");
     let events = trace["traceEvents"].as_array().unwrap();
     let lanes = |is_wanted: fn(&Value) -> bool| {
-        let mut lanes = Vec::from_iter(events.iter().filter(|it| is_wanted(it)).map(|it| it["tid"].as_u64().unwrap()));
+        let mut lanes = Vec::from_iter(
+            events.iter().filter(|it| is_wanted(it)).map(|it| it["tid"].as_u64().unwrap()),
+        );
         lanes.sort_unstable();
         lanes
     };
@@ -84,7 +86,9 @@ fn only_a_program_that_creates_threads_is_linked_with_them() {
 
 #[test]
 fn fortran_refuses_openmp_where_it_has_no_threads() {
-    let (folder, source) = (tempfile::tempdir().unwrap(), repository("tests/programs/threads/openmp.f90"));
-    let built = ran(wasmpi().current_dir(&folder).args(["fortran", "-m32", "-fopenmp"]).arg(source));
+    let (folder, source) =
+        (tempfile::tempdir().unwrap(), repository("tests/programs/threads/openmp.f90"));
+    let built =
+        ran(wasmpi().current_dir(&folder).args(["fortran", "-m32", "-fopenmp"]).arg(source));
     assert!(built.code != 0 && built.stderr.contains("-fopenmp needs threads"), "{built:?}");
 }

@@ -78,12 +78,12 @@ fn old_c_runs_where_its_types_differ_harmlessly_and_traps_elsewhere() {
 }
 
 #[test]
-fn openmp_runs_serially_and_says_so_once() {
+fn under_m32_openmp_runs_serially_and_says_so_once() {
     let work = Workspace::new();
     let body = "#pragma omp parallel\nprintf(\"%d\\n\", omp_get_num_threads());";
     work.write_program("main.c", "#include <omp.h>", body).write("other.c", "int other;");
-    let said = work.wasmpi("cc -fopenmp -Wall main.c other.c").stderr;
-    assert_eq!(said, "wasmpi: note: OpenMP runs serially, on one thread in each rank\n");
+    let said = work.wasmpi("cc -m32 -fopenmp -Wall main.c other.c").stderr;
+    assert_eq!(said, "wasmpi: note: with -m32, OpenMP runs serially, on one thread in each rank\n");
     assert_eq!(work.wasmpi("run -n 1 a.out").stdout, "1\n");
 }
 

@@ -135,20 +135,20 @@ export class TimelineControls {
     const item = this.picked.value?.item;
     const bar =
       item && "call" in item
-        ? this.#barFrom(item.call.rank + lanes, item, calls)
-        : this.#barFrom(view.rankAt(TOP), { to: view.from }, 0);
+        ? this.#barFrom(item.lane + lanes, item, calls)
+        : this.#barFrom(view.laneAt(TOP), { to: view.from }, 0);
     if (!bar || !this.#elements) return;
     view.reveal(bar);
-    const top = view.laneTop(bar.call.rank);
+    const top = view.laneTop(bar.lane);
     this.#elements.scroller.scrollTop +=
       Math.min(0, top - TOP) + Math.max(0, top + view.laneHeight - view.height);
     view.scrollTop = this.#elements.scroller.scrollTop;
-    this.#pick(bar, Math.max(LEFT, view.x(bar.from)), view.laneMiddle(bar.call.rank));
+    this.#pick(bar, Math.max(LEFT, view.x(bar.from)), view.laneMiddle(bar.lane));
   }
 
-  /** The call of `rank` that is `offset` calls after `mark`, or after the first to last as long. */
-  #barFrom(rank: number, mark: Pick<Bar, "to">, offset: number): Bar | undefined {
-    const row = this.view.scene.lanes.get(rank)?.[0] ?? [];
+  /** The call of `lane` that is `offset` calls after `mark`, or after the first to last as long. */
+  #barFrom(lane: number, mark: Pick<Bar, "to">, offset: number): Bar | undefined {
+    const row = this.view.scene.bars.get(lane)?.[0] ?? [];
     const first = bisect(row, ({ to }) => to >= mark.to);
     // On a machine, several calls may end at one instant.
     const index = Math.max(first, row.indexOf(mark as Bar, first));

@@ -45,18 +45,18 @@ class Painter {
 
   paint(): void {
     const { pen, view } = this;
-    const first = view.rankAt(TOP);
-    const ranks = Array.from(
-      { length: Math.min(view.scene.ranks, view.rankAt(view.height) + 1) - first },
+    const first = view.laneAt(TOP);
+    const lanes = Array.from(
+      { length: Math.min(view.scene.lanes.count, view.laneAt(view.height) + 1) - first },
       (_, index) => first + index,
     );
     this.#ruler();
     this.#clip(0);
-    for (const rank of ranks) this.#lane(rank);
+    for (const lane of lanes) this.#lane(lane);
     this.#clip(LEFT - 1);
     pen.textAlign = "left";
-    for (const rank of ranks)
-      view.scene.lanes.get(rank)?.forEach((row, depth) => this.#row(row, view.barBox(rank, depth)));
+    for (const lane of lanes)
+      view.scene.bars.get(lane)?.forEach((row, depth) => this.#row(row, view.barBox(lane, depth)));
     this.#arrows();
     this.#path();
   }
@@ -91,12 +91,12 @@ class Painter {
     pen.fillText("rank", LEFT - 10, TOP - 11);
   }
 
-  #lane(rank: number): void {
+  #lane(lane: number): void {
     const { pen, view, palette } = this;
     pen.fillStyle = palette.hover;
-    if (rank % 2 === 0) pen.fillRect(0, view.laneTop(rank), view.width, view.laneHeight);
+    if (lane % 2 === 0) pen.fillRect(0, view.laneTop(lane), view.width, view.laneHeight);
     pen.fillStyle = palette.text;
-    pen.fillText(String(rank), LEFT - 10, view.laneMiddle(rank));
+    pen.fillText(view.scene.lanes.label(lane), LEFT - 10, view.laneMiddle(lane));
   }
 
   #row(row: Bar[], [top, height]: [number, number]): void {

@@ -2,6 +2,7 @@
 import { bisect } from "../../bisect";
 import { exact, familyOf, type Family } from "../../trace/calls";
 import type { Call, Message, PathStep, Trace } from "../../trace/trace";
+import { Lanes } from "./lanes";
 
 /** `Steps` spaces all events evenly in their order, which shows short calls beside long ones. */
 export type Axis = "Steps" | "Time";
@@ -9,21 +10,25 @@ export type Axis = "Steps" | "Time";
 export interface Bar {
   from: number;
   to: number;
+  lane: number;
   family: Family;
   call: Call;
 }
 
-export interface Arrow {
+/** It leads from one lane to another. */
+interface Crossing {
   from: number;
   to: number;
+  fromLane: number;
+  toLane: number;
+}
+
+export interface Arrow extends Crossing {
   message: Message;
 }
 
-/** A step of the critical path, which a transfer takes from the lane of `fromRank` to its own. */
-export interface Leg {
-  from: number;
-  to: number;
-  fromRank: number;
+/** A step of the critical path. Only a transfer changes lanes. */
+export interface Leg extends Crossing {
   step: PathStep;
 }
 
@@ -31,11 +36,11 @@ export type Item = Bar | Arrow | Leg;
 
 export interface Scene {
   axis: Axis;
-  ranks: number;
+  lanes: Lanes;
   /** The axis runs from 0 to this. */
   length: number;
-  /** By rank, then by depth of nesting. The bars of one row are in order and do not overlap. */
-  lanes: Map<number, Bar[][]>;
+  /** By lane, then by depth of nesting. The bars of one row are in order and do not overlap. */
+  bars: Map<number, Bar[][]>;
   /** In order of sending. */
   arrows: Arrow[];
   /** In order. */
@@ -46,31 +51,35 @@ export interface Scene {
 export function layOut(trace: Trace, axis: Axis): Scene {
   const { place, length } = scaleOf(trace, axis);
   const families = new Set<Family>();
-  const lanes = new Map<number, Bar[][]>();
+  const [lanes, bars] = [new Lanes(trace), new Map<number, Bar[][]>()];
   // Calls that begin at one instant, as they can on a machine, stay in the order of their ends.
   for (const call of trace.calls.toSorted((a, b) => a.start - b.start)) {
     const family = familyOf(call.name);
     families.add(family);
-    const bar = { from: place(call.start), to: place(call.end), family, call };
-    const rows = lanes.get(call.rank) ?? [];
-    lanes.set(call.rank, rows);
-    const row = rows.find((bars) => (bars.at(-1)?.to ?? 0) <= bar.from);
+    const lane = lanes.of(call.rank, call.thread);
+    const bar = { from: place(call.start), to: place(call.end), lane, family, call };
+    const rows = bars.get(lane) ?? [];
+    bars.set(lane, rows);
+    const row = rows.find((earlier) => (earlier.at(-1)?.to ?? 0) <= bar.from);
     if (row) row.push(bar);
     else rows.push([bar]);
   }
   const arrows = trace.messages.map((message) => ({
     from: place(message.sent),
     to: place(message.received),
+    fromLane: lanes.of(message.source, message.sourceThread),
+    toLane: lanes.of(message.destination, message.destinationThread),
     message,
   }));
   arrows.sort((a, b) => a.from - b.from);
   const path = trace.path.map((step, index) => ({
     from: place(step.start),
     to: place(step.end),
-    fromRank: (trace.path[index - 1] ?? step).rank,
+    fromLane: lanes.of((trace.path[index - 1] ?? step).rank),
+    toLane: lanes.of(step.rank),
     step,
   }));
-  return { axis, ranks: trace.ranks, length, lanes, arrows, path, families };
+  return { axis, lanes, length, bars, arrows, path, families };
 }
 
 function scaleOf(

@@ -29,14 +29,14 @@ export class Viewport {
 
   get laneHeight(): number {
     return clamp(
-      Math.floor((this.height - TOP) / this.scene.ranks),
+      Math.floor((this.height - TOP) / this.scene.lanes.count),
       LANE_HEIGHTS.least,
       LANE_HEIGHTS.most,
     );
   }
 
   get fullHeight(): number {
-    return TOP + this.scene.ranks * this.laneHeight;
+    return TOP + this.scene.lanes.count * this.laneHeight;
   }
 
   /** Pixels for each unit of the axis. */
@@ -52,23 +52,23 @@ export class Viewport {
     return this.from + (x - LEFT) / this.scale;
   }
 
-  laneTop(rank: number): number {
-    return TOP + rank * this.laneHeight - this.scrollTop;
+  laneTop(lane: number): number {
+    return TOP + lane * this.laneHeight - this.scrollTop;
   }
 
-  laneMiddle(rank: number): number {
-    return this.laneTop(rank + 0.5);
+  laneMiddle(lane: number): number {
+    return this.laneTop(lane + 0.5);
   }
 
-  rankAt(y: number): number {
+  laneAt(y: number): number {
     return Math.floor((y - TOP + this.scrollTop) / this.laneHeight);
   }
 
   /** The top and the height of a bar. A call made in a callback lies over the foot of its caller. */
-  barBox(rank: number, depth: number): [top: number, height: number] {
+  barBox(lane: number, depth: number): [top: number, height: number] {
     const full = clamp(this.laneHeight * 0.6, LEAST_BAR_HEIGHT, 30);
     const height = full * 0.6 ** Math.min(depth, 3);
-    return [this.laneMiddle(rank) + full / 2 - height, height];
+    return [this.laneMiddle(lane) + full / 2 - height, height];
   }
 
   /** Magnifies by `factor`, keeping what is at `x` in its place. */
@@ -123,20 +123,20 @@ export class Viewport {
     return legs;
   }
 
-  legEnds({ from, to, fromRank, step }: Leg): Segment {
+  legEnds({ from, to, fromLane, toLane }: Leg): Segment {
     // Under the bars' names, not through them.
-    const y = (rank: number) => this.laneMiddle(rank) + Math.min(8, this.laneHeight / 2);
-    return [this.x(from), y(fromRank), this.x(to), y(step.rank)];
+    const y = (lane: number) => this.laneMiddle(lane) + Math.min(8, this.laneHeight / 2);
+    return [this.x(from), y(fromLane), this.x(to), y(toLane)];
   }
 
   #barAt(x: number, y: number): Bar | undefined {
-    const rank = this.rankAt(y);
-    const rows = this.scene.lanes.get(rank) ?? [];
+    const lane = this.laneAt(y);
+    const rows = this.scene.bars.get(lane) ?? [];
     const position = this.positionAt(x);
     for (const slack of [0, REACH / this.scale]) {
       for (const [depth, row] of [...rows.entries()].reverse()) {
         const bar = row[bisect(row, ({ to }) => to >= position - slack)];
-        const [top, height] = this.barBox(rank, depth);
+        const [top, height] = this.barBox(lane, depth);
         if (bar && bar.from <= position + slack && y >= top && y <= top + height) return bar;
       }
     }
@@ -144,18 +144,17 @@ export class Viewport {
   }
 
   /** An arrow runs from the edge of the sender's bar to the edge of the receiver's. */
-  ends({ from, to, message }: Arrow): Segment {
-    const { source, destination } = message;
-    const edge = (Math.sign(destination - source) * this.barBox(0, 0)[1]) / 2;
+  ends({ from, to, fromLane, toLane, message }: Arrow): Segment {
+    const edge = (Math.sign(toLane - fromLane) * this.barBox(0, 0)[1]) / 2;
     if (message.unmatched) {
-      const [x, y] = [this.x(from), this.laneMiddle(source) + edge];
+      const [x, y] = [this.x(from), this.laneMiddle(fromLane) + edge];
       return [x, y, x + STUB, y + Math.sign(edge) * STUB];
     }
     return [
       this.x(from),
-      this.laneMiddle(source) + edge,
+      this.laneMiddle(fromLane) + edge,
       this.x(to),
-      this.laneMiddle(destination) - edge,
+      this.laneMiddle(toLane) - edge,
     ];
   }
 }

@@ -23,12 +23,15 @@ const CYCLE_SHOWN: usize = 5;
 
 pub fn deadlock(scene: &Scene) -> Report {
     let (mut report, cycle) = who_waits(scene, "deadlock");
-    let of_threads = (0..scene.size()).find_map(|rank| threads::own_deadlock(rank, scene.threads(rank)));
+    let of_threads =
+        (0..scene.size()).find_map(|rank| threads::own_deadlock(rank, scene.threads(rank)));
     if let Some((message, advice)) = of_threads {
         report.message = message;
         return report.help(advice);
     } else if (0..scene.size()).any(|rank| threads::holds_lock_in_mpi(scene.threads(rank))) {
-        report.help.push("do not block in MPI while holding a lock that another thread needs".into());
+        report
+            .help
+            .push("do not block in MPI while holding a lock that another thread needs".into());
     } else if !near_miss::add_hints(scene, &mut report) {
         report.help.push(advice(scene, &cycle).into());
     }

@@ -122,7 +122,10 @@ impl<'a> Scene<'a> {
         let finalizes = self.visit(rank).is_some_and(|visit| visit.kind == CallKind::Finalize);
         match self.standing(rank) {
             Standing::Exited(_) => Some("has already exited"),
-            _ if finalizes && self.threads(rank).is_empty() && self.awaited(rank).all(|one| self.collective_of(one).is_some()) => {
+            _ if finalizes
+                && self.threads(rank).is_empty()
+                && self.awaited(rank).all(|one| self.collective_of(one).is_some()) =>
+            {
                 Some("has reached MPI_Finalize")
             }
             _ => None,
@@ -140,7 +143,8 @@ impl<'a> Scene<'a> {
         for &rank in first.iter().chain(rest).chain(&finished) {
             let is_alive = self.finish(rank).is_none();
             let of_thread = |(thread, visit): &(_, Arc<Visit>)| threads::label(rank, thread, visit);
-            let mut labels = Vec::from_iter(self.threads(rank).iter().filter(|_| is_alive).map(of_thread));
+            let mut labels =
+                Vec::from_iter(self.threads(rank).iter().filter(|_| is_alive).map(of_thread));
             labels.extend(labels.is_empty().then(|| self.label(rank)));
             if labels.into_iter().filter(|label| report.add(label.clone())).count() == 0 {
                 elsewhere.insert(rank);

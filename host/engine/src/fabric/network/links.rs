@@ -17,7 +17,9 @@ pub struct Topology {
     pub between: Interconnect,
     pub within: Interconnect,
     pub nanoseconds_per_operation: f64,
+    /// How many the job begins with, and may come to have.
     ranks: u32,
+    capacity: u32,
     ranks_per_node: u32,
 }
 
@@ -28,12 +30,13 @@ impl Topology {
             within: machine.within_node,
             nanoseconds_per_operation: machine.nanoseconds_per_operation(job),
             ranks: job.size(),
+            capacity: job.capacity(),
             ranks_per_node: machine.ranks_per_node(job),
         }
     }
 
     pub fn links(&self) -> usize {
-        4 * self.ranks as usize
+        4 * self.capacity as usize
     }
 
     pub fn node(&self, rank: Rank) -> u32 {

@@ -147,7 +147,11 @@ impl<H: Host> Network<'_, H> {
         let any = !held.is_empty();
         for mut message in held {
             let (Envelope { source, length, .. }, token) = (message.envelope, message.token);
-            let eager = if SendMode::Standard.may_copy(length) { Eager::Yes } else { Eager::No };
+            let eager = if SendMode::Standard.may_copy(length, crate::limits::EAGER_BYTES) {
+                Eager::Yes
+            } else {
+                Eager::No
+            };
             if self.send(&mut message, eager, |_| false) {
                 self.complete_now(source, Completion::bare(token, Outcome::Done));
             }

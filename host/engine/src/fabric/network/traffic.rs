@@ -107,7 +107,7 @@ pub struct Traffic {
 
 impl Traffic {
     pub fn new(machine: &Machine, job: &crate::Options) -> Self {
-        let (topology, ranks) = (Topology::new(machine, job), job.size());
+        let (topology, ranks) = (Topology::new(machine, job), job.capacity());
         let links = (0..topology.links()).map(|_| Link::default()).collect();
         let [unreceived, buffered] = [(); 2].map(|()| vec![0; ranks as usize].into());
         let (gates, events, tickets, transfers, channels, plans) = Default::default();

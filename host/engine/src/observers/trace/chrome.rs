@@ -22,7 +22,9 @@ type Tid = u32;
 impl Trace {
     fn further_lanes(&self, size: u32, unfinished: &[OpenCall]) -> BTreeMap<Lane, Tid> {
         let lanes = self.events.iter().flat_map(|event| match *event {
-            Event::Call { lane, .. } | Event::Access { origin: lane, .. } | Event::Attribute { lane, .. } => [lane; 2],
+            Event::Call { lane, .. }
+            | Event::Access { origin: lane, .. }
+            | Event::Attribute { lane, .. } => [lane; 2],
             Event::Message { ref envelope, sender, matched, .. } => {
                 [(envelope.source, sender), (envelope.destination, matched.map_or(0, |it| it.1))]
             }
@@ -34,7 +36,12 @@ impl Trace {
     }
 
     /// The trace of a job of `size` ranks, an event to a line. `more` goes into its `otherData`.
-    pub fn to_json(&self, size: u32, unfinished: Vec<OpenCall>, more: Map<String, Value>) -> String {
+    pub fn to_json(
+        &self,
+        size: u32,
+        unfinished: Vec<OpenCall>,
+        more: Map<String, Value>,
+    ) -> String {
         let traffic = self.traffic.iter();
         let traffic: Vec<_> =
             traffic.map(|(pair, totals)| (pair.0, pair.1, totals.0, totals.1)).collect();
@@ -72,7 +79,12 @@ impl Trace {
                     }
                     write(call);
                 }
-                &Event::Message { ref envelope, sender, sent, matched: Some((matched, receiver, in_call)) } => {
+                &Event::Message {
+                    ref envelope,
+                    sender,
+                    sent,
+                    matched: Some((matched, receiver, in_call)),
+                } => {
                     let from = (tid((envelope.source, sender)), sent);
                     let to = (tid((envelope.destination, receiver)), matched);
                     message(id, envelope, from, to, in_call).into_iter().for_each(&mut write);
@@ -100,7 +112,8 @@ impl Trace {
         let end = unfinished.iter().map(|call| call.start).fold(self.end, u64::max);
         for OpenCall { rank, thread, visit, start } in unfinished {
             // A little longer than all else, so that even the last to begin can be seen.
-            let mut call = call(tid((rank, thread)), &visit, start, end.saturating_add(end / 20 + 1));
+            let mut call =
+                call(tid((rank, thread)), &visit, start, end.saturating_add(end / 20 + 1));
             call["args"]["unfinished"] = json!(true);
             write(call);
         }

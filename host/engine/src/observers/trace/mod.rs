@@ -90,7 +90,9 @@ impl Observer for Trace {
     fn observe(&mut self, time: u64, event: &events::Event) {
         use events::Event::{Accessed, Attribute, Entered, Joined, Left, Matched, Sent, Switched};
         match *event {
-            Left { rank, visit, start, .. } => self.call(self.lane(rank), visit.clone(), start, time),
+            Left { rank, visit, start, .. } => {
+                self.call(self.lane(rank), visit.clone(), start, time)
+            }
             Switched { rank, thread, .. } => _ = self.threads.insert(rank, thread),
             Sent { envelope, send } => {
                 self.count(envelope.source, envelope.destination, envelope.length.into());

@@ -26,7 +26,8 @@ impl Spins {
         let (result, load) = line.split_once(" = load ").filter(|_| self != Self::None)?;
         let plain = load.strip_prefix("volatile ");
         let (ty, address) = plain.unwrap_or(load).split_once(", ptr ")?;
-        let bytes = ["i8", "i16", "i32", "i64"].iter().position(|it| *it == ty).map(|it| 1 << it)?;
+        let bytes =
+            ["i8", "i16", "i32", "i64"].iter().position(|it| *it == ty).map(|it| 1 << it)?;
         let (access, rest) = load.split_once(", align ")?;
         let alignment: u32 = rest.split(',').next()?.parse().ok()?;
         let may_spin = plain.is_some() || self == Self::Global && address.starts_with('@');

@@ -1,7 +1,8 @@
 //! Finds the user's flang, and runs it.
 //!
 //! flang reads its intrinsic modules only from beside its own executable, and each target needs
-//! them changed. So what runs is a copy in the cache, with the changed modules beside it.
+//! them changed. So what runs is a copy in the cache, with the changed modules and our
+//! `omp_lib` beside it.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -11,8 +12,8 @@ use anyhow::{Context, Result, ensure};
 use wasmpi_cache::{Cache, Key};
 use wasmpi_retarget::Target;
 
-use super::{modules, say_with_notes};
-use crate::{Session, ToolFailed};
+use super::{modules, say_with_notes, text};
+use crate::{Session, ToolFailed, Toolchain};
 
 /// The runtime interface changes from one version to the next, so only this one will do.
 const VERSION: &str = "22";
@@ -20,6 +21,9 @@ const VERSION: &str = "22";
 const VARIABLE: &str = "WASMPI_FLANG";
 const ADVICE: &str = "Install it with `apt install flang-22` or `conda install -c conda-forge \
                       flang=22`, or set WASMPI_FLANG to its path";
+/// It is about a flag of ours, which the user cannot change, and no flag turns it off.
+const OPENMP_WARNING: &str =
+    "warning: OpenMP support for version 51 in flang is still incomplete\n";
 
 fn locate() -> Result<PathBuf> {
     let found = match env::var_os(VARIABLE).filter(|value| !value.is_empty()) {
@@ -59,19 +63,35 @@ pub struct Flang {
 }
 
 impl Flang {
-    pub fn open(target: Target) -> Result<Self> {
+    pub fn open(toolchain: &Toolchain, target: Target) -> Result<Self> {
+        let openmp = toolchain.sdk_for(target)?.join("fortran/omp_lib.f90");
+        let openmp_text = (target == Target::Wasm64).then(|| fs::read(&openmp)).transpose()?;
         let original = locate()?;
         let prefix = original.ancestors().nth(2).unwrap_or(Path::new("/"));
         let metadata = fs::metadata(&original)?;
-        let key =
-            Key::of((modules::REVISION, target, &original, metadata.len(), metadata.modified()?));
+        let version = (&original, metadata.len(), metadata.modified()?);
+        let key = Key::of((modules::REVISION, target, version, &openmp_text));
+        let libraries = prefix.join("lib");
+        let at = |home: &Path| Self {
+            executable: home.join("bin/flang"),
+            libraries: libraries.clone(),
+            target,
+        };
         let home = Cache::open()?.entry("flang", &key, |home| {
             check_version(&original)?;
             fs::create_dir(home.join("bin"))?;
             fs::copy(&original, home.join("bin/flang"))?;
-            modules::adapt(&prefix.join("include/flang"), &home.join("include/flang"), target)
+            let intrinsic = home.join("include/flang");
+            modules::adapt(&prefix.join("include/flang"), &intrinsic, target)?;
+            if openmp_text.is_some() {
+                at(home).run(
+                    &["-fsyntax-only".into(), text(&openmp)],
+                    &mut Session::capturing(&intrinsic),
+                )?;
+            }
+            Ok(())
         })?;
-        Ok(Self { executable: home.join("bin/flang"), libraries: prefix.join("lib"), target })
+        Ok(at(&home))
     }
 
     /// Runs flang's front end. Its driver cannot stop at flang's own IR.
@@ -94,7 +114,10 @@ impl Flang {
             .output()
             .context("cannot run flang")?;
         session.say(output.stdout);
-        say_with_notes(&String::from_utf8_lossy(&output.stderr), session);
+        say_with_notes(
+            &String::from_utf8_lossy(&output.stderr).replace(OPENMP_WARNING, ""),
+            session,
+        );
         ensure!(output.status.success(), ToolFailed { tool: "flang".into() });
         Ok(())
     }

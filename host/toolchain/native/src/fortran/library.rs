@@ -1,4 +1,4 @@
-//! The `mpi` module, and the archive of the bindings and the runtime. They are built from the
+//! MPI's modules, and the archive of the bindings and the runtime. They are built from the
 //! SDK's `fortran/` folder when Fortran is first compiled, so that C programs never wait for them.
 
 use std::fs;
@@ -18,9 +18,6 @@ const ENTRIES: &str = "entries.txt";
 /// See common/table/src/fortran/signatures.rs.
 const PROCEDURES: &str = "procedures.txt";
 
-/// The folder of the modules that a program may `use, intrinsic`.
-const INTRINSIC: &str = "intrinsic";
-
 pub struct Library {
     folder: PathBuf,
     sdk: PathBuf,
@@ -29,14 +26,11 @@ pub struct Library {
 
 fn build(toolchain: &Toolchain, sdk: &Path, flang: &Flang, session: &mut Session) -> Result<()> {
     let (sources, folder) = (sdk.join("fortran"), session.folder().to_owned());
-    let [module, bindings, extensions, runtime] =
-        ["mpi.f90", "bindings.c", "extensions.c", "runtime.o"]
+    let [module, f08, bindings, extensions, runtime] =
+        ["mpi.f90", "mpi_f08.f90", "bindings.c", "extensions.c", "runtime.o"]
             .map(|name| text(&sources.join(name)));
-    flang.run(&["-fsyntax-only".into(), module], session)?;
-    fs::create_dir(folder.join(INTRINSIC))?;
+    flang.run(&["-fsyntax-only".into(), module, f08], session)?;
     if flang.target == Target::Wasm64 {
-        let source = text(&sources.join("omp_lib.f90"));
-        flang.run(&["-fsyntax-only".into(), format!("-J{INTRINSIC}"), source], session)?;
         fs::copy(sources.join("omp_lib.h"), folder.join("omp_lib.h"))?;
     }
     let own = [flang.target.flag(), "-Os", "-c", &bindings, &extensions].map(String::from);
@@ -69,11 +63,9 @@ impl Library {
         Ok(Self { folder, sdk, target: flang.target })
     }
 
-    /// Where flang finds the modules and the included files of MPI and OpenMP.
-    pub fn include_flags(&self) -> [String; 4] {
-        let [own, headers] =
-            [&self.folder, &self.sdk.join("include")].map(|it| format!("-I{}", it.display()));
-        [own, headers, "-fintrinsic-modules-path".into(), text(&self.folder.join(INTRINSIC))]
+    /// Where flang finds MPI's modules, `mpif.h` and `omp_lib.h`.
+    pub fn include_flags(&self) -> [String; 2] {
+        [&self.folder, &self.sdk.join("include")].map(|it| format!("-I{}", it.display()))
     }
 
     pub fn archive(&self) -> String {

@@ -9,13 +9,10 @@ mod lowering;
 mod modules;
 mod options;
 
-use std::borrow::Cow;
 use std::fs;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use anyhow::{Context, Result, ensure};
-use regex::{Captures, Regex};
 use wasmpi_retarget::{Target, clang_options, kinds};
 
 use crate::{Language, Session, Toolchain};
@@ -30,7 +27,6 @@ const OTHER_MODULE: &str = "is not the right module file for";
 
 /// Advice for messages of flang and of the linker, by a part of their text.
 const NOTES: &[(&str, &str)] = &[
-    ("mpi_f08.mod", "the mpi_f08 module is not supported; `use mpi` or include 'mpif.h'"),
     ("expected '>'\nerror: Could not parse FIR", "STRUCTURE is not supported; use a derived TYPE"),
     (
         "'INTEGER(4)' is not compatible with dummy argument type 'INTEGER(8)'",
@@ -68,7 +64,7 @@ pub fn library_if_available(toolchain: &Toolchain, target: Target) -> Result<Opt
     if find_compiler().is_err() {
         return Ok(None);
     }
-    Ok(Some(Library::open(toolchain, &Flang::open(target)?)?.archive()))
+    Ok(Some(Library::open(toolchain, &Flang::open(toolchain, target)?)?.archive()))
 }
 
 /// The sources of a command, as IR for one target.
@@ -91,7 +87,7 @@ fn open(
         target == Target::Wasm64 || !options.uses_openmp() || options.sources.is_empty(),
         "Fortran's -fopenmp needs threads, which -m32 does not have; leave out one of the two"
     );
-    let flang = Flang::open(target)?;
+    let flang = Flang::open(toolchain, target)?;
     let library = Library::open(toolchain, &flang)?;
     let flags = [&options.flang[..], &library.include_flags()].concat();
     Ok((flang, library, flags))
@@ -189,25 +185,8 @@ pub fn drive(toolchain: &Toolchain, args: &[String], session: &mut Session) -> R
     let mut linking = Session::capturing(session.folder());
     let outcome = toolchain.compile(Language::C, &args, &mut linking);
     linking.inputs().for_each(|path| session.depend_on(path));
-    say_with_notes(&without_harmless_mismatches(&linking.output()), session);
+    say_with_notes(&linking.output(), session);
     outcome
-}
-
-/// The linker warns of each call that leaves out the lengths of strings, has some too many, or ignores
-/// a result. That is everyday Fortran, and gets an adapter.
-fn without_harmless_mismatches(messages: &str) -> Cow<'_, str> {
-    static WARNING: LazyLock<Regex> = LazyLock::new(|| {
-        let form = r">>> defined as \((?:i64(?:, )?)*\) -> (\w+) in .*\n";
-        Regex::new(&format!(r".*warning: .*function signature mismatch: .*\n{form}{form}\n?"))
-            .expect("a valid pattern")
-    });
-    WARNING.replace_all(messages, |found: &Captures| {
-        if found[1] == found[2] || found[1] == *"void" || found[2] == *"void" {
-            String::new()
-        } else {
-            found[0].to_owned()
-        }
-    })
 }
 
 /// flang looks for modules in the working directory first. Where it has none, a build in one step

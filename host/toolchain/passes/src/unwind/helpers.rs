@@ -126,8 +126,13 @@ impl Helpers {
         writer.extend_with(SectionId::Global, &globals)?;
         if self.exceptions.is_some() {
             let element_type = RefType::EXNREF;
-            let table =
-                TableType { element_type, table64: false, minimum: 1, maximum: None, shared: false };
+            let table = TableType {
+                element_type,
+                table64: false,
+                minimum: 1,
+                maximum: None,
+                shared: false,
+            };
             writer.extend_with(SectionId::Table, TableSection::new().table(table))?;
         }
         Ok(())

@@ -28,7 +28,9 @@ fn ends(survey: &Survey) -> Vec<usize> {
         if matches!(instruction.operator, End | Else) {
             open.pop().into_iter().for_each(|start| ends[start] = index);
         }
-        if let Block { .. } | Loop { .. } | If { .. } | TryTable { .. } | Else = instruction.operator {
+        if let Block { .. } | Loop { .. } | If { .. } | TryTable { .. } | Else =
+            instruction.operator
+        {
             open.push(index + 1);
         }
     }

@@ -102,7 +102,8 @@ impl<'a> Rewriter<'a> {
             self.around(&step.stack, |code| _ = code.end());
         }
         // The callee has its own arguments again, but the call needs its pointer.
-        for &slot in step.stack[..step.kept].iter().chain(step.stack.last().filter(|_| is_indirect)) {
+        for &slot in step.stack[..step.kept].iter().chain(step.stack.last().filter(|_| is_indirect))
+        {
             let local = self.local_for(slot);
             self.saved.insert(local);
         }
@@ -173,7 +174,9 @@ impl<'a> Rewriter<'a> {
         if matches!(instruction.operator, End | Else) {
             self.open.pop();
         }
-        if let Block { .. } | Loop { .. } | If { .. } | TryTable { .. } | Else = instruction.operator {
+        if let Block { .. } | Loop { .. } | If { .. } | TryTable { .. } | Else =
+            instruction.operator
+        {
             self.begin_arm(index + 1);
         }
     }

@@ -92,8 +92,13 @@ impl<'a> Survey<'a> {
             stack,
         };
         let whole = step(0, Vec::new(), 0);
-        let mut open =
-            vec![Open { start: 0, arm: Arm::default(), step: whole, calls_before: 0, is_dead: false }];
+        let mut open = vec![Open {
+            start: 0,
+            arm: Arm::default(),
+            step: whole,
+            calls_before: 0,
+            is_dead: false,
+        }];
 
         let mut operators = body.get_operators_reader()?;
         while !operators.eof() {
@@ -115,7 +120,8 @@ impl<'a> Survey<'a> {
                 | TryTable { try_table: wasmparser::TryTable { ty, .. } } => {
                     let condition = usize::from(matches!(operator, If { .. }));
                     let step = step(index, stack()?, parameters_of(ty) + condition);
-                    let parameters = step.stack[step.kept..].iter().copied().take(parameters_of(ty));
+                    let parameters =
+                        step.stack[step.kept..].iter().copied().take(parameters_of(ty));
                     let arm = Arm { parameters: parameters.collect(), steps: Vec::new() };
                     open.push(Open { start: index + 1, arm, step, calls_before: calls, is_dead });
                 }

@@ -7,17 +7,14 @@ use wasmpi_table::procedures;
 use wasmpi_tests::{ran, wasmpi};
 
 #[test]
-fn the_functions_are_the_standards_and_only_tools_and_other_jobs_are_missing() {
+fn the_functions_are_the_standards_and_only_the_one_for_sockets_is_missing() {
     let standard: Vec<_> = procedures().into_iter().filter(|row| !row.extension).collect();
     let names: BTreeSet<_> = standard.iter().map(|row| row.name.as_str()).collect();
     assert_eq!(names, include_str!("functions.txt").lines().collect());
     assert_eq!(standard.len(), names.len());
 
     let unsupported = standard.iter().filter(|row| row.implementation.is_none());
-    let (tools, others): (Vec<_>, Vec<_>) =
-        unsupported.partition(|row| row.name.starts_with("MPI_T_"));
-    assert_eq!((tools.len(), others.len()), (51, 10));
-    assert!(others.iter().all(|row| row.chapter.name == "process"));
+    assert_eq!(Vec::from_iter(unsupported.map(|row| row.name.as_str())), ["MPI_Comm_join"]);
 }
 
 #[test]

@@ -47,8 +47,10 @@ impl Verdict {
             let list = format!("[{} x i32] [{items}i32 0]", checks.len() + 1);
             (!checks.is_empty()).then(|| format!("@wasmpi_{name}_buffers = constant {list}"))
         };
-        let lists =
-            [list("misdeclared", wide.chain(narrow).collect()), list("doubtful", doubtful.collect())];
+        let lists = [
+            list("misdeclared", wide.chain(narrow).collect()),
+            list("doubtful", doubtful.collect()),
+        ];
         lists.into_iter().flatten().reduce(|first, second| format!("{first}\n{second}"))
     }
 }
