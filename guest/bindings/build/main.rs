@@ -21,6 +21,7 @@ const INTERFACES: &[&str] = &[
     "sources",
     "races",
     "threads",
+    "completions",
     "sharing",
     "spawning",
     "names",

@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, Once, PoisonError};
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use wasmpi_runtime::{Finished, Input, Launch, MAX_RANKS, Report, Stopper};
+use wasmpi_runtime::{Finished, Input, Launch, Report, Stopper, jobs_that_fit};
 
 use crate::files::Quotable;
 use crate::run::{JobArgs, say};
@@ -142,8 +142,8 @@ impl Explorer<'_> {
     fn explore(&self, last: u64) -> Result<Option<(Schedule, Finished)>> {
         let ranks: u64 = self.launch.applications.iter().map(|one| u64::from(one.ranks)).sum();
         let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        let lanes = cores.min((u64::from(MAX_RANKS) / ranks) as usize);
-        match self.search(1..=last, lanes.max(1))? {
+        let lanes = cores.min(jobs_that_fit(ranks.try_into().unwrap_or(u32::MAX)));
+        match self.search(1..=last, lanes)? {
             // Runs side by side may trip over each other's files or starve each other of time, so a
             // failure counts only if it also happens alone.
             Some((Schedule { seed, .. }, _)) if lanes > 1 => self.search(seed..=last, 1),

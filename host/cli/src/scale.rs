@@ -10,7 +10,7 @@ use anyhow::{Context, Result, ensure};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wasmpi_engine::lock;
 use wasmpi_engine::text::counted;
-use wasmpi_runtime::{Finished, Input, Launch, MAX_RANKS};
+use wasmpi_runtime::{Finished, Input, Launch, MAX_RANKS, jobs_that_fit};
 use wasmpi_scaling::{Study, argument_for, is_weak, machines, parse_sizes};
 
 use crate::files::{Destination, Granted, Quotable};
@@ -82,7 +82,7 @@ pub fn execute(args: Args) -> Result<ExitCode> {
     progress.enable_steady_tick(std::time::Duration::from_millis(500));
     let runner = Runner { job: &args.job, launch: Mutex::new(launch), quotable, progress };
     let jobs = args.jobs.or(std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
-    let runs = runner.run_all(&args.sizes, jobs.min((MAX_RANKS / largest) as usize))?;
+    let runs = runner.run_all(&args.sizes, jobs.min(jobs_that_fit(largest)))?;
     runner.progress.finish_and_clear();
 
     let failed = |run: &&Finished| run.outcome.exit_code != 0;

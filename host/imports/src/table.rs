@@ -153,6 +153,9 @@ impl<H: Host + 'static> Import<H> {
                 set_clock(instant: u64) -> () = job.set_clock(rank, instant);
                 describe(description: Description) -> () = job.describe(rank, description);
             }
+            "wasmpi:runtime/completions@1.0.0" {
+                poll_many(room: Span, linger: bool) -> u32 = job.poll_many(rank, room, linger)?;
+            }
             "wasmpi:runtime/sharing@1.0.0" {
                 ranks_per_node() -> u32 = job.ranks_per_node();
                 share(key: u64, members: u32, pages: Span)

@@ -9,9 +9,8 @@ use wasmpi_engine::Options;
 
 use crate::{Cluster, Finished, Machine, Program, Running};
 
-/// The most ranks that one process holds. Each takes four of the 65,530 memory mappings that Linux
-/// allows a process by default.
-pub const MAX_RANKS: u32 = 16_000;
+/// The most ranks that one process holds.
+pub const MAX_RANKS: u32 = 131_072;
 
 /// The most ranks that a job spawns in all. One that can spawn keeps a row ready for each.
 const MAX_SPAWNED_RANKS: u32 = 4096;

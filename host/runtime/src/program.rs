@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use wasmparser::{Parser, Payload};
 use wasmpi_cache::{Cache, from_wasmtime};
 use wasmpi_engine::evidence::Stack;
@@ -13,7 +13,7 @@ use wasmtime::{Config, Engine, WasmBacktrace};
 use wasmtime_wasi::p2::bindings::CommandPre;
 
 use crate::address_space::{Bounds, WHOLE_MEMORY};
-use crate::memory::Creator;
+use crate::memory::{Creator, Stacks};
 use crate::rank::RankState;
 use crate::{imports, linux, wasi};
 
@@ -36,7 +36,7 @@ pub(crate) struct Flavour {
 }
 
 impl Flavour {
-    const COUNT: usize = 4;
+    const COUNT: usize = 6;
 
     fn index(self) -> usize {
         2 * self.bounds as usize + usize::from(self.interruptible)
@@ -165,7 +165,8 @@ fn memory_owners(component: &[u8]) -> Result<Vec<Range<usize>>> {
             Payload::ModuleSection { unchecked_range, .. } => module = unchecked_range,
             Payload::MemorySection(memories) => {
                 for memory in memories {
-                    owners.push(memory.map(|_| module.clone())?);
+                    ensure!(memory?.initial > 0, "a memory of it is empty");
+                    owners.push(module.clone());
                 }
             }
             _ => {}
@@ -199,6 +200,9 @@ fn engine(flavour: Flavour) -> Result<Engine> {
         .async_stack_size(NATIVE_STACK + HOST_STACK)
         .max_wasm_stack(NATIVE_STACK)
         .wasm_backtrace_max_frames(NonZeroUsize::new(NATIVE_STACK / 16));
+    if flavour.bounds == Bounds::Packed {
+        config.with_host_stack(Arc::new(Stacks));
+    }
     let engine = Engine::new(&config).map_err(from_wasmtime)?;
     Ok(slot.get_or_init(|| engine).clone())
 }

@@ -212,7 +212,7 @@ fn too_little(shared: &Shared) -> String {
 }
 
 fn cannot_start(state: &RankState, error: &wasmtime::Error) -> String {
-    let (shared, ranks) = (&state.shared, state.job().options().local_ranks().len() as u32);
+    let shared = &state.shared;
     if let Some(limit) = shared.memory_limit.filter(|_| state.refused_memory) {
         return format!(
             "the memory limit of {limit} bytes is less than the program needs to start, with its stack and its static data"
@@ -221,8 +221,7 @@ fn cannot_start(state: &RankState, error: &wasmtime::Error) -> String {
     if state.refused_share || shared.share == 0 {
         return format!("the program has too little memory to start: {}", too_little(shared));
     }
-    let hint = address_space::too_few_mappings(ranks).map(|hint| format!("; {hint}"));
-    format!("cannot start rank {}: {error:#}{}", state.rank, hint.unwrap_or_default())
+    format!("cannot start rank {}: {error:#}", state.rank)
 }
 
 fn interrupt_if_overdue(

@@ -10,10 +10,10 @@ use wasmpi_engine::console::Stream;
 use wasmpi_engine::evidence::Cause;
 use wasmpi_engine::{Job, Options, Place, Rank, lock};
 
-use crate::address_space::{self, Bounds, WHOLE_MEMORY};
+use crate::address_space::{self, Bounds, WASM_PAGE, WHOLE_MEMORY};
 use crate::memory::Memories;
 use crate::meter::Meter;
-use crate::program::Flavour;
+use crate::program::{Flavour, HOST_STACK, NATIVE_STACK};
 use crate::rank::Code;
 use crate::wasi::Surroundings;
 use crate::workers::{self, caught};
@@ -62,7 +62,7 @@ impl wasmpi_engine::Host for Native {
     }
 
     fn share(&self, (node, key): (u32, u64), members: u32, at: Place, length: u32) -> bool {
-        let spare = address_space::spare_mappings(self.memories.count());
+        let spare = address_space::spare_mappings(self.memories.unpacked());
         self.memories.share((node, key, length), members, at, spare)
     }
 
@@ -143,7 +143,7 @@ impl Running {
     pub(crate) fn start(launch: &Launch, options: Options) -> Result<Self> {
         let interruptible = launch.interruptible || launch.timeout.is_some();
         let (ranks, workers) = (options.local_ranks().len() as u32, options.workers);
-        let bounds = Bounds::for_job(ranks, workers);
+        let bounds = Bounds::for_job(ranks, options.spare_ranks, workers);
         let surroundings = Surroundings::new(launch)?;
         let code = (0..launch.applications.len())
             .map(|index| Code::new(launch, index, Flavour { interruptible, bounds }).map(Arc::new))
@@ -151,10 +151,17 @@ impl Running {
         // Compiling has taken some of the address space.
         let share = match bounds {
             Bounds::Reserved => WHOLE_MEMORY,
-            Bounds::Checked => address_space::share(ranks, workers, bounds),
+            Bounds::Checked | Bounds::Packed => address_space::share(ranks, workers, bounds),
         };
         let (sender, attention) = sync_channel(1);
-        let memories = Arc::new(Memories::new(options.capacity(), share as usize));
+        // Memories that lie closer need fewer page tables.
+        let capacity = launch.memory.map_or(share, |limit| limit.min(share).next_multiple_of(WASM_PAGE));
+        let mut memories = Memories::new(options.capacity(), capacity as usize);
+        if bounds == Bounds::Packed {
+            let packed = memories.pack(ranks, NATIVE_STACK + HOST_STACK);
+            packed.with_context(|| address_space::too_little(ranks, share))?;
+        }
+        let memories = Arc::new(memories);
         let meter = Meter::new(options.capacity());
         let cluster = launch.cluster.as_ref().filter(|_| options.share.is_some());
         let link = cluster.map(|cluster| cluster.link(memories.clone()));

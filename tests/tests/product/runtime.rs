@@ -231,7 +231,7 @@ fn bad_input_is_named() {
     assert_fails(&ran(wasmpi().args(["run", "broken.c"]).current_dir(&folder)), &["broken.c:1"]);
     assert_fails(&ran(wasmpi().args(["run", "absent.wasm"])), &["absent.wasm", "No such file"]);
     assert_fails(&ran(&mut behave("-n 0", "show")), &["at least 1"]);
-    assert_fails(&ran(&mut behave("-n 1000000", "show")), &["limit is 16000 ranks"]);
+    assert_fails(&ran(&mut behave("-n 1000000", "show")), &["limit is 131072 ranks"]);
     assert_fails(&ran(&mut behave("--dir /no/such/folder", "show")), &["/no/such/folder"]);
     assert_fails(
         &ran(&mut behave("--report /no/such/file", "show")),
@@ -389,10 +389,21 @@ fn ranks_share_a_limited_address_space_which_is_named_when_it_is_too_small() {
 }
 
 #[test]
-fn the_most_ranks_can_all_jump() {
-    let ranks = wasmpi_runtime::MAX_RANKS.to_string();
-    let ran = ran(wasmpi().args(["run", "-n", &ranks]).arg(repository("tests/runtime/jump.c")));
+fn the_most_ranks_with_mappings_of_their_own_can_all_jump() {
+    let ranks = "16000";
+    let ran = ran(wasmpi().args(["run", "-n", ranks]).arg(repository("tests/runtime/jump.c")));
     assert_eq!((ran.stdout.as_str(), ran.code), (&*format!("{ranks} jumped\n"), 0), "{ran:?}");
+}
+
+#[test]
+fn ranks_that_lie_end_to_end_cannot_reach_each_other() {
+    let folder = folder_with("x.wasm", component("tests/runtime/neighbours.c", &[]));
+    let run = |action| ran(wasmpi().args(["run", "-n", "16001", "--memory", "16M", "x.wasm", action]).current_dir(&folder));
+    let filled = run("fill");
+    assert_eq!((filled.stdout.as_str(), filled.code), ("16001 intact\n", 0), "{filled:?}");
+    for (action, kind) in [("end", "out of bounds"), ("next", "out of bounds"), ("recurse", "stack overflow")] {
+        assert_fails(&run(action), &[kind, "neighbours.c", "rank 1"]);
+    }
 }
 
 #[test]

@@ -254,6 +254,26 @@ impl<T: Value> View<T> {
     pub fn iter(self) -> impl ExactSizeIterator<Item = T> + Clone {
         (0..self.length).map(move |index| self.at(index).get())
     }
+
+    /// The first index from `from` on whose element is not `usual`.
+    #[inline]
+    pub fn position_of_other(self, mut from: usize, usual: T) -> Option<usize>
+    where
+        T::Stored: PartialEq,
+    {
+        const STRIDE: usize = 8;
+        let usual = usual.store();
+        let is_other = |index: usize| {
+            let address = self.first.0 + index * Out::<T>::SIZE as usize;
+            // SAFETY: each index below is within the checked range, and any bits are a `Plain` value.
+            unsafe { ptr::with_exposed_provenance::<T::Stored>(address).read_unaligned() != usual }
+        };
+        // Without a branch for each, a long run is passed over several times as fast.
+        while from + STRIDE <= self.length && !is_other(from) && !(1..STRIDE).fold(false, |any, step| any | is_other(from + step)) {
+            from += STRIDE;
+        }
+        (from..self.length).find(|&index| is_other(index))
+    }
 }
 
 /// An `Array` whose width depends on the form of the procedure, or on the target.

@@ -3,7 +3,7 @@
 use core::cell::OnceCell;
 
 pub use wasmpi_bindings::{
-    budget, diagnostics, job, names, races, sharing, sources, spawning, tools, transport,
+    budget, completions, diagnostics, job, names, races, sharing, sources, spawning, tools, transport,
 };
 
 use super::global::Global;

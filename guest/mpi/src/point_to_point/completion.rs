@@ -2,6 +2,7 @@
 
 use super::direct;
 use crate::edge::arguments::View;
+use crate::objects::call;
 use crate::objects::request::{REQUESTS, Request};
 use crate::prelude::*;
 use crate::progress::Pending;
@@ -27,6 +28,8 @@ enum Stage {
 struct List {
     requests: View<RequestHandle>,
     manner: Manner,
+    /// None before this one is done.
+    first: usize,
     any_active: bool,
 }
 
@@ -44,21 +47,49 @@ impl List {
                 any_active |= request::update(handle, |request| request.activity.is_some())?;
             }
         }
-        Ok(List { requests, manner, any_active })
+        Ok(List { requests, manner, first: 0, any_active })
+    }
+
+    /// For a call that completes one request. A loop of those goes over a long list again and again,
+    /// so a plain run checks such a list only as far as the first request that is done.
+    fn up_to_done(count: i32, requests: Array<RequestHandle>, manner: Manner) -> Result<List> {
+        const ALWAYS_CHECKED: usize = 64;
+        let requests = requests.view(non_negative(count, MPI_ERR_COUNT)? as usize)?;
+        if requests.len() <= ALWAYS_CHECKED || !call::is_plain() {
+            return List::of(requests, manner);
+        }
+        while progress::take_in_many(false) {}
+        let mut list = List { requests, manner, first: 0, any_active: false };
+        while let Some(index) = list.next_handle(list.first) {
+            let is_done = |request: &mut Request| request.activity.as_ref().map(|it| it.is_done());
+            let is_done = request::update(requests.at(index).get(), is_done)?;
+            list.any_active |= is_done.is_some();
+            if is_done == Some(true) {
+                return Ok(List { first: index, ..list });
+            }
+            list.first = index + 1;
+        }
+        Ok(List { first: 0, ..list })
+    }
+
+    /// The first place from `index` on that is not null.
+    #[inline(always)]
+    fn next_handle(self, index: usize) -> Option<usize> {
+        self.requests.position_of_other(index, RequestHandle::NULL)
     }
 
     /// The first active request from `index` on that is at this stage. A callback may have freed
     /// one since it was checked, which leaves nothing to wait for.
     #[inline(always)]
-    fn find(self, mut index: usize, wanted: Stage) -> Option<usize> {
-        while index < self.requests.len() {
+    fn find(self, mut from: usize, wanted: Stage) -> Option<usize> {
+        while let Some(index) = self.next_handle(from) {
             let is_done = |request: &mut Request| Some(request.activity.as_ref()?.is_done());
             if request::visit(self.requests.at(index).get(), is_done).flatten()
                 == Some(wanted == Stage::Done)
             {
                 return Some(index);
             }
-            index += 1;
+            from = index + 1;
         }
         None
     }
@@ -92,10 +123,10 @@ impl List {
 
     /// The first request that is done, once there is one.
     fn reach_any(self) -> Option<usize> {
-        let mut done = None;
+        let (mut done, mut first) = (None, self.first);
         if self.any_active {
             self.reach(|| {
-                done = self.find(0, Stage::Done);
+                done = self.find(core::mem::take(&mut first), Stage::Done);
                 done.is_some()
             });
         }
@@ -268,7 +299,7 @@ pub fn waitany(
     index: Out<i32>,
     status: StatusOut,
 ) -> Result {
-    any(List::new(count, requests, Manner::Wait)?, index, None, status)
+    any(List::up_to_done(count, requests, Manner::Wait)?, index, None, status)
 }
 
 pub fn testany(
@@ -278,7 +309,7 @@ pub fn testany(
     flag: Out<bool>,
     status: StatusOut,
 ) -> Result {
-    any(List::new(count, requests, Manner::Test)?, index, Some(flag), status)
+    any(List::up_to_done(count, requests, Manner::Test)?, index, Some(flag), status)
 }
 
 pub fn request_get_status_any(
@@ -288,7 +319,7 @@ pub fn request_get_status_any(
     flag: Out<bool>,
     status: StatusOut,
 ) -> Result {
-    any(List::new(count, requests, Manner::Peek)?, index, Some(flag), status)
+    any(List::up_to_done(count, requests, Manner::Peek)?, index, Some(flag), status)
 }
 
 pub fn waitsome(

@@ -1,16 +1,17 @@
 //! The loops in which a rank waits, and in which everything that it has started moves on.
 
 use alloc::vec::Vec;
-use core::cell::Cell;
+use core::cell::{Cell, RefCell};
 use core::pin::{Pin, pin};
 use core::task::Poll;
 
-use wasmpi_bindings::transport::{Pause, Wakeup};
+use wasmpi_bindings::transport::{Completion, Outcome, Pause, Wakeup};
 
 use super::task::{self, FOREGROUND, Pending, poll_as};
 use super::{threads, tokens};
 use crate::edge::global::Global;
-use crate::edge::host::{self, transport};
+use crate::edge::host::{self, completions, transport};
+use crate::edge::memory::Span;
 use crate::report::findings;
 
 /// Picks, from all pending operations, those that a wait is for. It is asked only for a report.
@@ -139,6 +140,21 @@ fn run_in_place<T>(mut future: Pin<&mut dyn Future<Output = T>>) -> T {
 #[inline(never)]
 pub fn take_in(spin: bool) -> bool {
     transport::poll(spin).map(tokens::complete).is_some()
+}
+
+/// Takes in the completions that there are, in one call, and says whether there were any.
+#[inline(never)]
+pub fn take_in_many(spin: bool) -> bool {
+    const OUTCOMES: [Outcome; 4] = [Outcome::Done, Outcome::Cancelled, Outcome::Mismatched, Outcome::OutOfRange];
+    static RECORDS: Global<RefCell<[[u32; 5]; 32]>> = Global(RefCell::new([[0; 5]; 32]));
+    let records = &mut *RECORDS.borrow_mut();
+    let room = Span::of_mut(records);
+    let count = completions::poll_many(room.offset(), room.len(), spin) as usize;
+    for &[token, outcome, label, tag, length] in &records[..count] {
+        let (outcome, tag) = (OUTCOMES[outcome as usize], tag as i32);
+        tokens::complete(Completion { token, outcome, label, tag, length });
+    }
+    count > 0
 }
 
 /// The body of a polling call: says whether `done` holds, and lets other ranks run if it does not.

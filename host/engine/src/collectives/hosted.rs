@@ -79,15 +79,11 @@ pub fn run(
             now.matched(&envelope, length, [&from.note, &to.note], false);
         });
     };
+    let buffers = || members.iter().map(|member| member.buffers).collect();
     match algorithm {
         None | Some(Algorithm::Barrier) => {}
         Some(Algorithm::AllReduce { kernel, length }) => {
-            fabric.reduce(
-                rank,
-                kernel,
-                members.iter().map(|member| member.buffers).collect(),
-                length,
-            );
+            fabric.reduce(rank, kernel, buffers(), length);
             let edges = members.iter().filter(|_| fabric.events.is_some()).filter_map(|child| {
                 Some((
                     child,
@@ -98,16 +94,9 @@ pub fn run(
             edges.for_each(|(child, parent)| observe(parent, child, length));
         }
         Some(Algorithm::AllToAll { block }) => {
-            for to in &members {
-                for from in &members {
-                    let source = from.buffers.input.offset(to.index * block);
-                    fabric.ranks.host.copy(
-                        source,
-                        to.buffers.output.offset(from.index * block),
-                        block,
-                    );
-                    observe(from, to, block);
-                }
+            fabric.transpose(rank, buffers(), block);
+            for to in members.iter().filter(|_| fabric.events.is_some()) {
+                members.iter().for_each(|from| observe(from, to, block));
             }
         }
     }

@@ -1,20 +1,26 @@
-//! Long copies and reductions, shared with the ranks that would otherwise only wait for them.
+//! Long copies, reductions and alltoalls, shared with the ranks and the workers that would otherwise
+//! only wait for them.
 
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::Arc;
 
+use crossbeam_utils::CachePadded;
 use wasmpi_reduce::{Reduction, tree};
 
 use super::Fabric;
-use crate::sync::AtomicU32;
+use super::mailbox::ShortLock;
+use crate::sync::{AtomicBool, AtomicU32};
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
 use crate::{Host, Place, Rank};
 
 /// Below this many bytes, calling for help costs more than it saves.
 const WORTH_SHARING: u32 = 24 << 10;
 const SMALLEST_PART: u32 = 8 << 10;
+/// It also bounds the helpers, all of which write the task's one cache line.
 const MOST_PARTS: u32 = 32;
+/// What starting a copy costs, in bytes copied.
+const COPY_OVERHEAD: u64 = 64;
 
 /// The bytes of each member that a reduction works on at once: a tree of them fits the L1 cache.
 const BLOCK: usize = 4 << 10;
@@ -29,7 +35,18 @@ pub struct Buffers {
 enum Work {
     Copy { from: Place, to: Place },
     Reduce { kernel: Reduction, members: Vec<Buffers> },
+    /// Its parts are ranges of receivers, not of bytes.
+    Transpose { block: u32, members: Vec<Buffers> },
 }
+
+/// Where an idle worker finds a task.
+#[derive(Default)]
+pub(super) struct Invitation {
+    bell: AtomicBool,
+    task: ShortLock<Option<Arc<Task>>>,
+}
+
+pub(super) type Invitations = Box<[CachePadded<Invitation>]>;
 
 pub(super) struct Task {
     work: Work,
@@ -44,8 +61,13 @@ pub(super) struct Task {
 }
 
 impl Task {
-    fn new(work: Work, length: u32, element: u32, pivot: Rank) -> Arc<Self> {
-        let part_length = (length / MOST_PARTS).max(SMALLEST_PART).next_multiple_of(element * 64);
+    fn new(work: Work, length: u32, pivot: Rank) -> Arc<Self> {
+        let bytes = |element: u32| (length / MOST_PARTS).max(SMALLEST_PART).next_multiple_of(element * 64);
+        let part_length = match &work {
+            Work::Copy { .. } => bytes(1),
+            Work::Reduce { kernel, .. } => bytes(kernel.width() as u32),
+            Work::Transpose { .. } => length.div_ceil(MOST_PARTS),
+        };
         let parts = length.div_ceil(part_length);
         let (untaken, unfinished) = (AtomicU32::new(parts << 16), AtomicU32::new(parts));
         Arc::new(Self { work, length, part_length, pivot, untaken, unfinished })
@@ -69,25 +91,60 @@ impl<H: Host> Fabric<H> {
         if !self.dedicated || length < WORTH_SHARING || from.rank == to.rank {
             return self.ranks.host.copy(from, to, length);
         }
-        let task = Task::new(Work::Copy { from, to }, length, 1, from.rank.min(to.rank));
+        let task = Task::new(Work::Copy { from, to }, length, from.rank.min(to.rank));
         self.invite(if rank == from.rank { to.rank } else { from.rank }, &task);
         self.see_through(rank, &task);
     }
 
     /// Reduces all members' inputs into all their outputs, for `rank`, which is one of them.
     pub fn reduce(&self, rank: Rank, kernel: Reduction, members: Vec<Buffers>, length: u32) {
-        if !self.dedicated || length < WORTH_SHARING {
+        if length < WORTH_SHARING || self.invitations.len() == 1 {
             return self.reduce_part(kernel, &members, 0..length);
         }
-        let ranks: Vec<_> = members.iter().map(|member| member.input.rank).collect();
-        let pivot = ranks[(ranks.len() - 1) / 2];
-        let task =
-            Task::new(Work::Reduce { kernel, members }, length, kernel.width() as u32, pivot);
-        ranks
-            .into_iter()
-            .filter(|&other| other != rank)
-            .for_each(|other| self.invite(other, &task));
+        let ranks = ranks_of(&members);
+        self.share(rank, &ranks, Work::Reduce { kernel, members }, length);
+    }
+
+    /// Gives each member its block of every input, for `rank`, which is one of them.
+    pub fn transpose(&self, rank: Rank, members: Vec<Buffers>, block: u32) {
+        let count = members.len() as u32;
+        let cost = u64::from(count).pow(2).saturating_mul(u64::from(block) + COPY_OVERHEAD);
+        if cost < 4 * u64::from(WORTH_SHARING) || self.invitations.len() == 1 {
+            return self.transpose_part(&members, block, 0..count);
+        }
+        let ranks = ranks_of(&members);
+        self.share(rank, &ranks, Work::Transpose { block, members }, count);
+    }
+
+    /// Members that linger on cores of their own are asked to help, and otherwise idle workers.
+    fn share(&self, rank: Rank, members: &[Rank], work: Work, length: u32) {
+        let task = Task::new(work, length, members[(members.len() - 1) / 2]);
+        let helpers = task.unfinished.load(Relaxed) as usize;
+        if self.dedicated {
+            let others = members.iter().filter(|&&other| other != rank);
+            others.take(helpers).for_each(|&other| self.invite(other, &task));
+        } else {
+            for invitation in self.invitations.iter().take(helpers) {
+                *invitation.task.lock() = Some(task.clone());
+                invitation.bell.store(true, Relaxed);
+            }
+            self.scheduler.workers.rouse_one();
+        }
         self.see_through(rank, &task);
+    }
+
+    /// For a worker with no rank to run: helps with a task, if it has been invited to one.
+    #[inline]
+    pub fn help_out(&self, worker: u32) {
+        let invitation = &self.invitations[worker as usize];
+        if invitation.bell.load(Relaxed) {
+            invitation.bell.store(false, Relaxed);
+            let task = invitation.task.lock().take();
+            if let Some(task) = task.filter(|task| task.unfinished.load(Relaxed) > 0) {
+                self.scheduler.workers.rouse_one();
+                self.help(if 2 * worker < self.invitations.len() as u32 { 0 } else { Rank::MAX }, &task);
+            }
+        }
     }
 
     fn see_through(&self, rank: Rank, task: &Task) {
@@ -112,10 +169,20 @@ impl<H: Host> Fabric<H> {
                     );
                 }
                 Work::Reduce { kernel, members } => self.reduce_part(*kernel, members, part),
+                Work::Transpose { block, members } => self.transpose_part(members, *block, part),
             }
             done += 1;
         }
         task.unfinished.fetch_sub(done, Release);
+    }
+
+    fn transpose_part(&self, members: &[Buffers], block: u32, receivers: Range<u32>) {
+        for receiver in receivers {
+            let output = members[receiver as usize].output;
+            for (sender, Buffers { input, .. }) in (0..).zip(members) {
+                self.ranks.host.copy(input.offset(receiver * block), output.offset(sender * block), block);
+            }
+        }
     }
 
     fn reduce_part(&self, kernel: Reduction, members: &[Buffers], bytes: Range<u32>) {
@@ -135,4 +202,8 @@ impl<H: Host> Fabric<H> {
             }
         });
     }
+}
+
+fn ranks_of(members: &[Buffers]) -> Vec<Rank> {
+    members.iter().map(|member| member.input.rank).collect()
 }

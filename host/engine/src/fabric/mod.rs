@@ -18,6 +18,7 @@ use smallvec::SmallVec;
 
 use completions::Completions;
 pub use cooperative::Buffers;
+use cooperative::Invitations;
 pub use mailbox::{Mailbox, Mailboxes};
 use network::Traffic;
 use site::Site;
@@ -170,6 +171,8 @@ pub struct Fabric<H> {
     /// Every rank has a core to itself, so waiting in place is quicker than parking.
     dedicated: bool,
     completions: Box<[Completions]>,
+    /// By worker.
+    invitations: Invitations,
     /// The most that one rank's eager messages may cost.
     pub queue_bytes: u64,
     pub site: Site,
@@ -189,7 +192,8 @@ impl<H: Host> Fabric<H> {
         let queue_bytes = limits::queue_bytes(ranks.local().len() as u32, options.budget());
         let traffic = options.machine.as_ref().map(|machine| Traffic::new(machine, options));
         let (site, traffic) = (Site::new(options), traffic.map(|it| Mutex::new(it).into()));
-        Self { ranks, scheduler, events, dedicated, completions, queue_bytes, site, traffic }
+        let invitations = (0..options.workers.max(1)).map(|_| <_>::default()).collect();
+        Self { ranks, scheduler, events, dedicated, completions, invitations, queue_bytes, site, traffic }
     }
 
     /// Whether mailboxes have rings, which carry no notes and so cannot serve an observed job.

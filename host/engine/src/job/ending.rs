@@ -86,6 +86,9 @@ impl<H: Host> Job<H> {
     /// and only the first has reports.
     pub fn conclude(&self) -> Outcome {
         self.scheduler.stop();
+        if let Err(cause) = self.collectives.flatten() {
+            self.testify(Testimony::Cause(*cause));
+        }
         let mut snapshot = self.snapshot();
         if !self.cluster.is_leader() {
             let exit_code = self.cluster.part(snapshot, self);

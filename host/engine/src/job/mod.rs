@@ -73,7 +73,7 @@ impl<H: Host> Job<H> {
         let fabric = Arc::new(Fabric::new(ranks.clone(), scheduler.clone(), events, &options));
         Self {
             messages: Messages::new(fabric.clone(), &options),
-            collectives: Collectives::new(fabric.clone()),
+            collectives: Collectives::new(fabric.clone(), &options),
             windows: Windows::new(fabric.clone()),
             cluster: Cluster::new(fabric.clone()),
             watch: Mutex::default(),
@@ -89,6 +89,11 @@ impl<H: Host> Job<H> {
 
     pub fn host(&self) -> &H {
         &self.ranks.host
+    }
+
+    /// For measuring contention: how often collectives have taken each of their locks.
+    pub fn lock_counts(&self) -> Vec<u64> {
+        self.collectives.lock_counts()
     }
 
     pub fn options(&self) -> &Options {

@@ -53,7 +53,7 @@ impl<H: Host> Job<H> {
     /// No rank runs, and none can be woken.
     pub(super) fn stalled(&self) {
         if !self.is_ending() && !self.ranks.all_exited() {
-            match self.collectives.compare_direct() {
+            match self.collectives.compare_all() {
                 Err(cause) => return self.end(*cause),
                 Ok(moved) if moved || self.collectives.relax_pace() => return,
                 Ok(_) => {}
@@ -80,6 +80,9 @@ impl<H: Host> Job<H> {
         let Some(quiet @ 1..) = watch.survey(&self.ranks, &self.scheduler) else {
             return;
         };
+        if let Err(cause) = self.collectives.flatten() {
+            return self.end(*cause);
+        }
         // One process cannot tell whether the ranks of another are working.
         if self.collectives.relax_pace() || self.host().link().is_some() {
         } else if quiet == QUIET_SURVEYS - 1 {

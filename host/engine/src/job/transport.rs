@@ -79,6 +79,21 @@ impl<H: Host> Job<H> {
         )
     }
 
+    /// `completions.poll-many`.
+    pub fn poll_many(&self, rank: Rank, room: Span, linger: bool) -> Result<u32, Fault> {
+        const BYTES: u32 = 20;
+        let (start, mut count) = (self.ranks.lent(rank, room)?, 0);
+        while count < room.length / BYTES
+            && let Some(completion) = self.poll(rank, linger && count == 0)
+        {
+            let Completion { token, outcome, label, tag, length } = completion;
+            let words = [token, outcome as u32, label, tag as u32, length].map(u32::to_le_bytes);
+            self.host().write(start.offset(count * BYTES), words.as_flattened());
+            count += 1;
+        }
+        Ok(count)
+    }
+
     #[inline(always)]
     fn look(&self, rank: Rank) -> Option<Completion> {
         if !self.fabric.has_completion(rank) {

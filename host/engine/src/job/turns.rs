@@ -144,7 +144,10 @@ impl<H: Host> Job<H> {
     #[inline]
     fn pick(&self, worker: u32, suspended: Option<Rank>) -> Option<Rank> {
         match self.fabric.network().zip(self.scheduler.timeline.as_deref()) {
-            None => self.scheduler.pick(worker, suspended, || self.progress()),
+            None => self.scheduler.pick(worker, suspended, || {
+ self.progress();
+ self.fabric.help_out(worker);
+ }),
             Some((network, timeline)) => {
                 self.scheduler.pick_in_time(timeline, suspended, || network.carry(self))
             }

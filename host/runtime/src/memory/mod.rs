@@ -3,9 +3,10 @@
 //! given pointers that come from here.
 #![allow(unsafe_code)]
 
+mod packed;
 mod shared;
 
-use std::cell::Cell;
+use std::cell::RefCell;
 use std::ffi::c_void;
 use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -15,27 +16,62 @@ use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 use wasmpi_engine::{Place, Rank};
 use wasmtime::{LinearMemory, MemoryCreator, MemoryType};
 
-/// A reservation whose first `length` bytes are readable and writable.
-struct Mapping {
+pub use packed::Stacks;
+use packed::Slots;
+
+const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
+
+/// Address space, which takes memory only where it is touched.
+struct Reservation {
     base: *mut u8,
-    /// The bytes that the memory may grow to, and with the guard after them.
-    capacity: usize,
-    reserved: usize,
-    length: AtomicUsize,
+    length: usize,
 }
 
-// SAFETY: the mapping belongs to no thread, and its bytes are reached only through raw pointers.
+// SAFETY: it belongs to no thread, and its bytes are reached only through raw pointers.
+unsafe impl Send for Reservation {}
+// SAFETY: as above.
+unsafe impl Sync for Reservation {}
+
+impl Reservation {
+    fn new(length: usize, access: ProtFlags) -> std::io::Result<Self> {
+        let flags = MapFlags::PRIVATE | MapFlags::NORESERVE;
+        // SAFETY: the kernel picks the address, so nothing is replaced.
+        let base = unsafe { mm::mmap_anonymous(ptr::null_mut(), length, access, flags)? };
+        Ok(Self { base: base.cast(), length })
+    }
+}
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        // SAFETY: the last owner is gone, so neither wasmtime nor a loan points into it.
+        unsafe { mm::munmap(self.base.cast(), self.length) }.ok();
+    }
+}
+
+/// One rank's memory, of which the first `length` bytes are in use.
+struct Mapping {
+    base: *mut u8,
+    /// The bytes that it may grow to.
+    capacity: usize,
+    length: AtomicUsize,
+    /// What lies past its length is inaccessible.
+    is_guarded: bool,
+    _reservation: Arc<Reservation>,
+}
+
+// SAFETY: as for its reservation, into which `base` points.
 unsafe impl Send for Mapping {}
 // SAFETY: as above.
 unsafe impl Sync for Mapping {}
 
 impl Mapping {
-    fn reserve(capacity: usize, guard: usize) -> std::io::Result<Self> {
-        let (reserved, flags) = (capacity + guard, MapFlags::PRIVATE | MapFlags::NORESERVE);
-        // SAFETY: the kernel picks the address, so nothing is replaced.
-        let base =
-            unsafe { mm::mmap_anonymous(ptr::null_mut(), reserved, ProtFlags::empty(), flags)? };
-        Ok(Self { base: base.cast(), capacity, reserved, length: AtomicUsize::new(0) })
+    fn new(memories: &Memories, reserved: usize, guard: usize) -> std::io::Result<Self> {
+        let (capacity, is_guarded) = (memories.capacity.max(reserved), reserved + guard > 0);
+        let (base, _reservation) = match memories.packed.as_ref().filter(|_| !is_guarded) {
+            Some(packed) => packed.memories.take()?,
+            None => Reservation::new(capacity + guard, ProtFlags::empty()).map(|it| (it.base, it.into()))?,
+        };
+        Ok(Self { base, capacity, length: AtomicUsize::new(0), is_guarded, _reservation })
     }
 
     /// Only the owning rank calls this.
@@ -44,23 +80,21 @@ impl Mapping {
         if length > self.capacity {
             return Err(std::io::ErrorKind::OutOfMemory.into());
         }
-        if length > old {
+        if length > old && self.is_guarded {
             let added = self.base.wrapping_add(old).cast::<c_void>();
             // SAFETY: the range lies within the reservation, and only gains permissions.
             unsafe {
                 mm::mprotect(added, length - old, MprotectFlags::READ | MprotectFlags::WRITE)?
             };
-            self.length.store(length, Ordering::Release);
         }
+        self.length.fetch_max(length, Ordering::Release);
         Ok(())
     }
 }
 
-impl Drop for Mapping {
-    fn drop(&mut self) {
-        // SAFETY: the last owner is gone, so neither wasmtime nor a loan points into the mapping.
-        unsafe { mm::munmap(self.base.cast(), self.reserved) }.ok();
-    }
+struct Packed {
+    memories: Slots,
+    stacks: Slots,
 }
 
 /// The memories of a job's ranks.
@@ -73,12 +107,13 @@ pub struct Memories {
     mappings: Box<[OnceLock<Arc<Mapping>>]>,
     /// The size to which each may grow.
     capacity: usize,
+    packed: Option<Packed>,
     shared: Mutex<shared::SharedPages>,
 }
 
 thread_local! {
     /// The rank that this thread is instantiating. wasmtime does not tell a creator the store.
-    static INSTANTIATING: Cell<Option<(Arc<Memories>, Rank)>> = const { Cell::new(None) };
+    static INSTANTIATING: RefCell<Option<(Arc<Memories>, Rank)>> = const { RefCell::new(None) };
 }
 
 impl Memories {
@@ -86,8 +121,16 @@ impl Memories {
         Self {
             mappings: (0..ranks).map(|_| OnceLock::new()).collect(),
             capacity,
+            packed: None,
             shared: <_>::default(),
         }
+    }
+
+    /// Reserves the memories and the stacks of so many ranks at once.
+    pub fn pack(&mut self, ranks: u32, stack_bytes: usize) -> std::io::Result<()> {
+        let (memories, stacks) = (Slots::new(ranks, self.capacity)?, Slots::new(ranks, stack_bytes)?);
+        self.packed = Some(Packed { memories, stacks });
+        Ok(())
     }
 
     /// Takes the first memory that `instantiate` creates on this thread for `rank`'s.
@@ -98,8 +141,9 @@ impl Memories {
         result
     }
 
-    pub fn count(&self) -> u32 {
-        self.mappings.len() as u32
+    /// How many ranks have mappings of their own.
+    pub fn unpacked(&self) -> u32 {
+        if self.packed.is_some() { 0 } else { self.mappings.len() as u32 }
     }
 
     #[inline]
@@ -174,7 +218,7 @@ unsafe fn move_bytes(from: *const u8, to: *mut u8, length: usize) {
 pub struct Creator;
 
 // SAFETY: every memory is zeroed, has the reservation and the guard that wasmtime asks for, and
-// moves only if it asks for neither.
+// only the heap for exceptions moves.
 //
 // wasmtime takes a memory for its store's alone, and makes a slice of it for each function that is
 // lowered with that memory, while here other threads may be writing a loan. The engine's functions
@@ -198,13 +242,13 @@ unsafe impl MemoryCreator for Creator {
         reserved: Option<usize>,
         guard: usize,
     ) -> Result<Box<dyn LinearMemory>, String> {
-        // Only wasmtime's own heap for exceptions has no guard.
-        if (reserved, guard) == (Some(0), 0) {
+        // Only wasmtime's own heap for exceptions begins empty: `Program::load` sees to that.
+        if (minimum, reserved, guard) == (0, Some(0), 0) {
             let mut heap = Box::new(ExceptionHeap::default());
             return heap.grow_to(minimum).map(|()| heap as _).map_err(|error| error.to_string());
         }
         let (memories, rank) = INSTANTIATING.take().ok_or("a rank may have only one memory")?;
-        let mapping = Mapping::reserve(memories.capacity.max(reserved.unwrap_or(0)), guard)
+        let mapping = Mapping::new(&memories, reserved.unwrap_or(0), guard)
             .and_then(|mapping| mapping.grow_to(minimum).map(|()| Arc::new(mapping)))
             .map_err(|error| format!("cannot map a rank's memory: {error}"))?;
         memories.mappings[rank as usize].set(mapping.clone()).ok();

@@ -5,13 +5,12 @@ use std::ffi::c_void;
 use std::io;
 use std::ptr;
 
-use rustix::mm::{self, MapFlags, ProtFlags};
+use rustix::mm::{self, MapFlags};
 use wasmpi_engine::{Place, Rank, lock};
 
-use super::Memories;
+use super::{Memories, READ_WRITE};
 
 const PAGE: u32 = 64 << 10;
-const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
 /// A node, a key and a length.
 type Name = (u32, u64, u32);
