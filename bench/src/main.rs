@@ -9,10 +9,12 @@ use anyhow::Result;
 use contender::{Contender, Job, Sample, take_turns};
 
 /// Ranks, kernel, size and iterations.
-const KERNELS: [(u32, &str, u32, u32); 16] = [
+const KERNELS: [(u32, &str, u32, u32); 18] = [
     (2, "pingpong", 8, 50_000),
     (2, "pingpong", 65_536, 2_000),
     (2, "pingpong", 4_194_304, 40),
+    (2, "stream", 8, 2_000),
+    (2, "waitany", 20_000, 1),
     (2, "ring", 1_048_576, 200),
     (2, "allreduce", 1, 50_000),
     (2, "allreduce", 131_072, 100),

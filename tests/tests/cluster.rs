@@ -8,8 +8,10 @@ use wasmpi_tests::{Ran, conformance_programs, ran, ranks, repository, wasmpi};
 
 const BEHAVE: &str = "tests/runtime/behave.c";
 
-/// These need one node's /tmp or its record locks, which the processes of a cluster do not share.
-const FOR_ONE_PROCESS: [&str; 3] = ["/appends.c", "/file_locks.c", "/own_folders.c"];
+/// These need one node's /tmp or its record locks, or one engine, which the processes of a cluster do
+/// not share.
+const FOR_ONE_PROCESS: [&str; 6] =
+    ["/appends.c", "/file_locks.c", "/own_folders.c", "/spawn.c", "/ports.c", "/tools.c"];
 
 /// `wasmpi run --cluster` in `processes`, each behind `wrapper`. `WASMPI_MPIEXEC` may name another
 /// launcher.
@@ -86,6 +88,10 @@ fn main() -> ExitCode {
         Trial::test("timeout", || ends("--timeout 1", "spin", 124, &["MPI_Barrier"])),
         Trial::test("seed", || {
             ends("--seed 1", "show", 1, &["--seed needs all ranks in one process"])
+        }),
+        Trial::test("spawn", || {
+            let ran = spread(2, 2, "", "tests/tests/product/spawning/manager.c", "worker 1");
+            expect(ran.code != 0 && ran.stderr.contains("needs all ranks in one process"), &ran)
         }),
         Trial::test("deadlock", deadlock_has_its_line),
         Trial::test("foreign launcher", a_foreign_launcher_is_refused),

@@ -91,7 +91,10 @@ pub fn status_c2f(c_status: Status, f_status: Array<i32>) -> Result {
 
 pub fn status_f2c(f_status: Array<i32>, c_status: StatusOut) -> Result {
     let words = f_status.view(MPI_F_STATUS_SIZE as usize)?;
-    let c_status = c_status.0.ok_or_else(|| error!(MPI_ERR_ARG, "c_status is NULL"))?;
-    c_status.set(Status::load(core::array::from_fn(|index| words.at(index).get())));
+    status_copy(Status::load(core::array::from_fn(|index| words.at(index).get())), c_status)
+}
+
+pub fn status_copy(from: Status, to: StatusOut) -> Result {
+    to.0.ok_or_else(|| error!(MPI_ERR_ARG, "the status to write is NULL"))?.set(from);
     Ok(())
 }

@@ -66,7 +66,10 @@ fn first_number(path: &str) -> Option<u64> {
 /// the host's, for messages and files in memory.
 pub(crate) fn share(ranks: u32, workers: u32, bounds: Bounds) -> u64 {
     let (limit, used) = match getrlimit(Resource::As).current {
-        Some(limit) => (limit, first_number("/proc/self/statm").unwrap_or(0) * rustix::param::page_size() as u64),
+        Some(limit) => (
+            limit,
+            first_number("/proc/self/statm").unwrap_or(0) * rustix::param::page_size() as u64,
+        ),
         None if bounds == Bounds::Packed => (ADDRESS_SPACE, 0),
         None => return WHOLE_MEMORY,
     };
@@ -80,7 +83,9 @@ pub(crate) fn share(ranks: u32, workers: u32, bounds: Bounds) -> u64 {
 pub(crate) fn too_little(ranks: u32, share: u64) -> String {
     let leaves = format!("leaves each of {ranks} ranks {} MiB of memory", share >> 20);
     match getrlimit(Resource::As).current {
-        Some(limit) => format!("`ulimit -v {}` {leaves}; raise it, or run fewer ranks", limit >> 10),
+        Some(limit) => {
+            format!("`ulimit -v {}` {leaves}; raise it, or run fewer ranks", limit >> 10)
+        }
         None => format!("the address space {leaves}; run fewer ranks"),
     }
 }
@@ -91,5 +96,6 @@ static MAPPINGS_ALLOWED: LazyLock<u64> =
 
 /// How many are left beside those of so many ranks.
 pub(crate) fn spare_mappings(ranks: u32) -> usize {
-    MAPPINGS_ALLOWED.saturating_sub(u64::from(ranks) * MAPPINGS_PER_RANK + MAPPINGS_OF_HOST) as usize
+    MAPPINGS_ALLOWED.saturating_sub(u64::from(ranks) * MAPPINGS_PER_RANK + MAPPINGS_OF_HOST)
+        as usize
 }

@@ -27,8 +27,8 @@ mod running;
 mod wasi;
 mod workers;
 
-pub use cluster::Cluster;
 pub use address_space::jobs_that_fit;
+pub use cluster::Cluster;
 pub use launch::{Application, Input, Launch, MAX_RANKS, Output};
 pub use outlet::Outlet;
 pub use program::Program;

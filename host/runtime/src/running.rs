@@ -155,7 +155,8 @@ impl Running {
         };
         let (sender, attention) = sync_channel(1);
         // Memories that lie closer need fewer page tables.
-        let capacity = launch.memory.map_or(share, |limit| limit.min(share).next_multiple_of(WASM_PAGE));
+        let capacity =
+            launch.memory.map_or(share, |limit| limit.min(share).next_multiple_of(WASM_PAGE));
         let mut memories = Memories::new(options.capacity(), capacity as usize);
         if bounds == Bounds::Packed {
             let packed = memories.pack(ranks, NATIVE_STACK + HOST_STACK);

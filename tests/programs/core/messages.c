@@ -210,6 +210,12 @@ static void status_fields(void) {
     CHECK(fortran[MPI_F_SOURCE] == 7 && fortran[MPI_F_TAG] == 8);
     OK(MPI_Status_f2c(fortran, &copy));
     check_status(&copy, 7, 8, 9);
+    MPI_F08_status modern, again;
+    OK(MPI_Status_c2f08(&status, &modern));
+    OK(MPI_Status_f082f(&modern, fortran));
+    OK(MPI_Status_f2f08(fortran, &again));
+    OK(MPI_Status_f082c(&again, &copy));
+    check_status(&copy, 7, 8, 9);
     OK(MPI_Status_get_error(&copy, &error));
     CHECK(error == MPI_ERR_TAG && fortran[MPI_F_ERROR] == error);
 }

@@ -28,7 +28,19 @@ static unsigned long long value(MPI_T_pvar_handle handle)
 
 static void note_match(MPI_T_event_instance event, MPI_T_event_registration registration, MPI_T_cb_safety safety, void *into)
 {
+    MPI_Count then, now;
+    int tag, source;
     OK(MPI_T_event_copy(event, into));
+    OK(MPI_T_event_read(event, 1, &tag));
+    OK(MPI_T_event_get_source(event, &source));
+    OK(MPI_T_event_get_timestamp(event, &then));
+    OK(MPI_T_source_get_timestamp(source, &now));
+    CHECK(tag == ((int *)into)[1] && then <= now);
+}
+
+static void note_drops(MPI_Count count, MPI_T_event_registration registration, int source, MPI_T_cb_safety safety, void *data)
+{
+    CHECK(!"so few events are all kept");
 }
 
 static void count_event(MPI_T_event_instance event, MPI_T_event_registration registration, MPI_T_cb_safety safety, void *count)
@@ -43,6 +55,22 @@ static MPI_T_event_registration listen_to(const char *name, MPI_T_event_cb_funct
     OK(MPI_T_event_get_index(name, &index));
     OK(MPI_T_event_handle_alloc(index, NULL, MPI_INFO_NULL, &registration));
     OK(MPI_T_event_register_callback(registration, MPI_T_CB_REQUIRE_NONE, MPI_INFO_NULL, data, callback));
+    OK(MPI_T_event_set_dropped_handler(registration, note_drops));
+
+    // No hint has a use, so none is kept.
+    MPI_Info hints, kept[2];
+    OK(MPI_Info_create(&hints));
+    OK(MPI_Info_set(hints, "colour", "green"));
+    OK(MPI_T_event_handle_set_info(registration, hints));
+    OK(MPI_T_event_callback_set_info(registration, MPI_T_CB_REQUIRE_NONE, hints));
+    OK(MPI_T_event_handle_get_info(registration, &kept[0]));
+    OK(MPI_T_event_callback_get_info(registration, MPI_T_CB_REQUIRE_NONE, &kept[1]));
+    for (int i = 0, keys; i < 2; i++) {
+        OK(MPI_Info_get_nkeys(kept[i], &keys));
+        CHECK(keys == 0);
+        OK(MPI_Info_free(&kept[i]));
+    }
+    OK(MPI_Info_free(&hints));
     return registration;
 }
 
@@ -72,6 +100,12 @@ static void messages(void)
     CHECK(value(bytes) == 100);
     OK(MPI_T_pvar_reset(session, bytes));
     CHECK(value(bytes) == 0);
+    unsigned long long written = 5, read;
+    OK(MPI_T_pvar_write(session, bytes, &written));
+    OK(MPI_T_pvar_readreset(session, bytes, &read));
+    CHECK(read == 5 && value(bytes) == 0 && MPI_T_pvar_write(session, posted, &written) == MPI_T_ERR_PVAR_NO_WRITE);
+    OK(MPI_T_pvar_handle_free(session, &bytes));
+    CHECK(bytes == MPI_T_PVAR_HANDLE_NULL);
     OK(MPI_T_event_handle_free(registration, NULL, NULL));
 }
 
@@ -108,6 +142,52 @@ static void eager_limit(void)
     OK(MPI_T_cvar_handle_free(&handle));
 }
 
+// Each variable and event is in one category, and its name leads back to it.
+static void catalogue(void)
+{
+    char name[64];
+    int counts[4], listed[4] = {0}, indices[16], length, found, number, class;
+    MPI_T_enum enumeration;
+    MPI_Datatype type;
+    OK(MPI_T_cvar_get_num(&counts[0]));
+    OK(MPI_T_pvar_get_num(&counts[1]));
+    OK(MPI_T_event_get_num(&counts[2]));
+    OK(MPI_T_category_get_num(&counts[3]));
+    for (int category = 0; category < counts[3]; category++) {
+        int own[4];
+        OK(MPI_T_category_get_info(category, NULL, NULL, NULL, NULL, &own[0], &own[1], &own[3]));
+        OK(MPI_T_category_get_num_events(category, &own[2]));
+        OK(MPI_T_category_get_cvars(category, own[0], indices));
+        for (int i = 0; length = sizeof name, i < own[0]; i++) {
+            OK(MPI_T_cvar_get_info(indices[i], name, &length, NULL, &type, &enumeration, NULL, NULL, NULL, NULL));
+            CHECK(type == MPI_INT && MPI_T_cvar_get_index(name, &found) == MPI_SUCCESS && found == indices[i]);
+        }
+        OK(MPI_T_category_get_pvars(category, own[1], indices));
+        for (int i = 0; length = sizeof name, i < own[1]; i++) {
+            OK(MPI_T_pvar_get_info(indices[i], name, &length, NULL, &class, &type, NULL, NULL, NULL, NULL, NULL, NULL, NULL));
+            CHECK(type == MPI_UNSIGNED_LONG_LONG && MPI_T_pvar_get_index(name, class, &found) == MPI_SUCCESS && found == indices[i]);
+        }
+        OK(MPI_T_category_get_events(category, own[2], indices));
+        for (int i = 0; length = sizeof name, i < own[2]; i++) {
+            int elements = 0;
+            OK(MPI_T_event_get_info(indices[i], name, &length, NULL, NULL, NULL, &elements, &enumeration, NULL, NULL, NULL, NULL));
+            CHECK(MPI_T_event_get_index(name, &found) == MPI_SUCCESS && found == indices[i]);
+            OK(MPI_T_enum_get_info(enumeration, &number, NULL, NULL));
+            OK(MPI_T_enum_get_item(enumeration, 0, &found, name, (int[]){sizeof name}));
+            CHECK(number == elements && strcmp(name, elements == 3 ? "source" : "keyval") == 0);
+        }
+        OK(MPI_T_category_get_categories(category, own[3], indices));
+        for (int i = 0; i < 4; i++) listed[i] += own[i];
+    }
+    CHECK(listed[0] == counts[0] && listed[1] == counts[1] && listed[2] == counts[2] && listed[3] == counts[3] - 1);
+
+    MPI_Count ticks_per_second;
+    OK(MPI_T_category_changed(&number));
+    OK(MPI_T_source_get_num(&found));
+    OK(MPI_T_source_get_info(0, NULL, NULL, NULL, NULL, NULL, &ticks_per_second, NULL, NULL));
+    CHECK(number == 0 && found == 1 && ticks_per_second == 1000000000);
+}
+
 int main(int argc, char **argv)
 {
     char name[64];
@@ -118,6 +198,7 @@ int main(int argc, char **argv)
     OK(MPI_T_category_get_info(index, name, &length, NULL, NULL, &controls, &variables, &categories));
     CHECK(strcmp(name, "caching") == 0 && length == 8 && variables == 2 && categories == 0);
     CHECK(MPI_T_cvar_get_index("absent", &index) == MPI_T_ERR_INVALID_NAME);
+    catalogue();
 
     OK(MPI_Init(&argc, &argv));
     OK(MPI_Comm_rank(WORLD, &rank));

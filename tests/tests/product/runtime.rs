@@ -398,10 +398,16 @@ fn the_most_ranks_with_mappings_of_their_own_can_all_jump() {
 #[test]
 fn ranks_that_lie_end_to_end_cannot_reach_each_other() {
     let folder = folder_with("x.wasm", component("tests/runtime/neighbours.c", &[]));
-    let run = |action| ran(wasmpi().args(["run", "-n", "16001", "--memory", "16M", "x.wasm", action]).current_dir(&folder));
+    let run = |action| {
+        ran(wasmpi()
+            .args(["run", "-n", "16001", "--memory", "16M", "x.wasm", action])
+            .current_dir(&folder))
+    };
     let filled = run("fill");
     assert_eq!((filled.stdout.as_str(), filled.code), ("16001 intact\n", 0), "{filled:?}");
-    for (action, kind) in [("end", "out of bounds"), ("next", "out of bounds"), ("recurse", "stack overflow")] {
+    for (action, kind) in
+        [("end", "out of bounds"), ("next", "out of bounds"), ("recurse", "stack overflow")]
+    {
         assert_fails(&run(action), &[kind, "neighbours.c", "rank 1"]);
     }
 }

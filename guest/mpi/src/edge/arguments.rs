@@ -269,7 +269,10 @@ impl<T: Value> View<T> {
             unsafe { ptr::with_exposed_provenance::<T::Stored>(address).read_unaligned() != usual }
         };
         // Without a branch for each, a long run is passed over several times as fast.
-        while from + STRIDE <= self.length && !is_other(from) && !(1..STRIDE).fold(false, |any, step| any | is_other(from + step)) {
+        while from + STRIDE <= self.length
+            && !is_other(from)
+            && !(1..STRIDE).fold(false, |any, step| any | is_other(from + step))
+        {
             from += STRIDE;
         }
         (from..self.length).find(|&index| is_other(index))

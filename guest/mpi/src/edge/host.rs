@@ -3,7 +3,8 @@
 use core::cell::OnceCell;
 
 pub use wasmpi_bindings::{
-    budget, completions, diagnostics, job, names, races, sharing, sources, spawning, tools, transport,
+    budget, completions, diagnostics, job, names, races, sharing, sources, spawning, tools,
+    transport,
 };
 
 use super::global::Global;

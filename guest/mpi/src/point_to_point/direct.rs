@@ -135,7 +135,8 @@ fn all_succeed(requests: View<RequestHandle>, mut next: usize) -> bool {
             while next < requests.len() {
                 match visit(requests.at(next).get(), |it| (it.succeeded(), it.is_done())) {
                     // With more to come, one call may bring several.
-                    Some((false, false)) if requests.len() - next > 2 && progress::take_in_many(false) => {}
+                    Some((false, false))
+                        if requests.len() - next > 2 && progress::take_in_many(false) => {}
                     Some((false, done)) => return done,
                     _ => next += 1,
                 }

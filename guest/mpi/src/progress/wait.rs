@@ -145,7 +145,8 @@ pub fn take_in(spin: bool) -> bool {
 /// Takes in the completions that there are, in one call, and says whether there were any.
 #[inline(never)]
 pub fn take_in_many(spin: bool) -> bool {
-    const OUTCOMES: [Outcome; 4] = [Outcome::Done, Outcome::Cancelled, Outcome::Mismatched, Outcome::OutOfRange];
+    const OUTCOMES: [Outcome; 4] =
+        [Outcome::Done, Outcome::Cancelled, Outcome::Mismatched, Outcome::OutOfRange];
     static RECORDS: Global<RefCell<[[u32; 5]; 32]>> = Global(RefCell::new([[0; 5]; 32]));
     let records = &mut *RECORDS.borrow_mut();
     let room = Span::of_mut(records);

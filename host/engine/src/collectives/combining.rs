@@ -34,7 +34,8 @@ impl Node {
 
     pub fn parent(self, members: u32) -> Option<Node> {
         let width = self.width.saturating_mul(FAN_IN);
-        (self != Node::ROOT).then(|| Node::at(self.level + 1, self.number * self.width, width, members))
+        (self != Node::ROOT)
+            .then(|| Node::at(self.level + 1, self.number * self.width, width, members))
     }
 
     /// How many of the `members` pass through it.

@@ -68,7 +68,15 @@ impl<H: Host> Collectives<H> {
         let (open, workers) = ((0..LOCKS).map(|_| Default::default()).collect(), options.workers);
         // Observers compare each member with the first, and spawning would move the places.
         let is_flat = (workers == 1 || fabric.events.is_some() || options.spare_ranks > 0).into();
-        Self { ranks, fabric, open, workers, is_flat, direct, lead: limits::COLLECTIVES_AHEAD.into() }
+        Self {
+            ranks,
+            fabric,
+            open,
+            workers,
+            is_flat,
+            direct,
+            lead: limits::COLLECTIVES_AHEAD.into(),
+        }
     }
 
     fn table(&self, context: Context, node: Node) -> MutexGuard<'_, Table> {
@@ -163,7 +171,8 @@ impl<H: Host> Collectives<H> {
                 if let Some(network) = self.fabric.network().filter(|_| algorithm.is_none()) {
                     network.announce(context, sequence, &self.name(rank, &call));
                 }
-                let _charge = self.ranks[rank].budget.overdraw(cost::OPEN_COLLECTIVE + 4 * size as u64);
+                let _charge =
+                    self.ranks[rank].budget.overdraw(cost::OPEN_COLLECTIVE + 4 * size as u64);
                 let (arrived, (members, ahead)) = (Vec::with_capacity(size), Default::default());
                 entry.insert_entry(Open { first, arrived, algorithm, members, ahead, _charge })
             }
@@ -227,8 +236,10 @@ impl<H: Host> Collectives<H> {
         context: Context,
         sequence: u32,
     ) -> Result<bool, Fault> {
-        let (earlier, all) = (sequence.wrapping_sub(self.lead.load(Relaxed)), self.ranks.local().len() as u32);
-        for node in std::iter::successors(Some(self.leaf(rank, all, None)), |node| node.parent(all)) {
+        let (earlier, all) =
+            (sequence.wrapping_sub(self.lead.load(Relaxed)), self.ranks.local().len() as u32);
+        for node in std::iter::successors(Some(self.leaf(rank, all, None)), |node| node.parent(all))
+        {
             if let Some(open) = self.table(context, node).nodes.get_mut(&(context, earlier, node)) {
                 self.ranks[rank].begin()?;
                 open.ahead.push((rank, token));
@@ -301,7 +312,9 @@ impl<H: Host> Collectives<H> {
             wait(member.operation(), &call);
         }
         for shard in &self.open {
-            for (&(context, sequence, _), open) in lock(shard).nodes.iter().filter(|it| it.0.2 == Node::ROOT) {
+            for (&(context, sequence, _), open) in
+                lock(shard).nodes.iter().filter(|it| it.0.2 == Node::ROOT)
+            {
                 let waiting = open.members.iter().map(Member::operation).chain(open.ahead.clone());
                 waiting.for_each(|operation| wait(operation, &open.first.1));
                 let mut arrived = open.arrived.clone();

@@ -10,8 +10,8 @@ use wasmpi_reduce::{Reduction, tree};
 
 use super::Fabric;
 use super::mailbox::ShortLock;
-use crate::sync::{AtomicBool, AtomicU32};
 use crate::sync::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::{AtomicBool, AtomicU32};
 use crate::{Host, Place, Rank};
 
 /// Below this many bytes, calling for help costs more than it saves.
@@ -33,10 +33,19 @@ pub struct Buffers {
 }
 
 enum Work {
-    Copy { from: Place, to: Place },
-    Reduce { kernel: Reduction, members: Vec<Buffers> },
+    Copy {
+        from: Place,
+        to: Place,
+    },
+    Reduce {
+        kernel: Reduction,
+        members: Vec<Buffers>,
+    },
     /// Its parts are ranges of receivers, not of bytes.
-    Transpose { block: u32, members: Vec<Buffers> },
+    Transpose {
+        block: u32,
+        members: Vec<Buffers>,
+    },
 }
 
 /// Where an idle worker finds a task.
@@ -62,7 +71,8 @@ pub(super) struct Task {
 
 impl Task {
     fn new(work: Work, length: u32, pivot: Rank) -> Arc<Self> {
-        let bytes = |element: u32| (length / MOST_PARTS).max(SMALLEST_PART).next_multiple_of(element * 64);
+        let bytes =
+            |element: u32| (length / MOST_PARTS).max(SMALLEST_PART).next_multiple_of(element * 64);
         let part_length = match &work {
             Work::Copy { .. } => bytes(1),
             Work::Reduce { kernel, .. } => bytes(kernel.width() as u32),
@@ -142,7 +152,10 @@ impl<H: Host> Fabric<H> {
             let task = invitation.task.lock().take();
             if let Some(task) = task.filter(|task| task.unfinished.load(Relaxed) > 0) {
                 self.scheduler.workers.rouse_one();
-                self.help(if 2 * worker < self.invitations.len() as u32 { 0 } else { Rank::MAX }, &task);
+                self.help(
+                    if 2 * worker < self.invitations.len() as u32 { 0 } else { Rank::MAX },
+                    &task,
+                );
             }
         }
     }
@@ -180,7 +193,11 @@ impl<H: Host> Fabric<H> {
         for receiver in receivers {
             let output = members[receiver as usize].output;
             for (sender, Buffers { input, .. }) in (0..).zip(members) {
-                self.ranks.host.copy(input.offset(receiver * block), output.offset(sender * block), block);
+                self.ranks.host.copy(
+                    input.offset(receiver * block),
+                    output.offset(sender * block),
+                    block,
+                );
             }
         }
     }

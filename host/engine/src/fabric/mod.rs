@@ -193,7 +193,17 @@ impl<H: Host> Fabric<H> {
         let traffic = options.machine.as_ref().map(|machine| Traffic::new(machine, options));
         let (site, traffic) = (Site::new(options), traffic.map(|it| Mutex::new(it).into()));
         let invitations = (0..options.workers.max(1)).map(|_| <_>::default()).collect();
-        Self { ranks, scheduler, events, dedicated, completions, invitations, queue_bytes, site, traffic }
+        Self {
+            ranks,
+            scheduler,
+            events,
+            dedicated,
+            completions,
+            invitations,
+            queue_bytes,
+            site,
+            traffic,
+        }
     }
 
     /// Whether mailboxes have rings, which carry no notes and so cannot serve an observed job.

@@ -145,9 +145,9 @@ impl<H: Host> Job<H> {
     fn pick(&self, worker: u32, suspended: Option<Rank>) -> Option<Rank> {
         match self.fabric.network().zip(self.scheduler.timeline.as_deref()) {
             None => self.scheduler.pick(worker, suspended, || {
- self.progress();
- self.fabric.help_out(worker);
- }),
+                self.progress();
+                self.fabric.help_out(worker);
+            }),
             Some((network, timeline)) => {
                 self.scheduler.pick_in_time(timeline, suspended, || network.carry(self))
             }

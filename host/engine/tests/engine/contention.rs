@@ -12,12 +12,15 @@ fn locks_of_alltoall(size: u32, workers: u32, block: u32) -> Vec<u64> {
     let job = &world::job(size, Options { workers, spin: true, ..Options::default() });
     let outcome = world::run(job, |rank| async move {
         for round in 0..ROUNDS {
-            let blocks = |byte: &dyn Fn(u32) -> u32| Vec::from_iter((0..size * block).map(|index| (byte(index / block) + round) as u8));
+            let blocks = |byte: &dyn Fn(u32) -> u32| {
+                Vec::from_iter((0..size * block).map(|index| (byte(index / block) + round) as u8))
+            };
             job.host().write(Place { rank, address: 0 }, &blocks(&|to| 3 * rank + 5 * to));
             let alltoall = collecting(call(size, round), rank, Exchange::AllToAll, size * block);
             let begun = job.collect(rank, alltoall, true).unwrap();
             assert_eq!(completion(job, rank, begun).await.outcome, Outcome::Done);
-            let received = job.host().bytes(rank, Span { address: MEMORY / 2, length: size * block });
+            let received =
+                job.host().bytes(rank, Span { address: MEMORY / 2, length: size * block });
             assert!(received == blocks(&|from| 3 * from + 5 * rank), "{size} ranks on {workers}");
         }
     });
@@ -28,7 +31,9 @@ fn locks_of_alltoall(size: u32, workers: u32, block: u32) -> Vec<u64> {
 #[test]
 fn with_a_worker_for_each_rank_no_lock_is_taken_more_than_8_times() {
     // The figures of architecture.md.
-    for (workers, locks, taken, busiest) in [(2, 1, 2, 2), (4, 1, 4, 4), (8, 1, 8, 8), (16, 5, 20, 4), (32, 11, 42, 4), (64, 21, 84, 4)] {
+    for (workers, locks, taken, busiest) in
+        [(2, 1, 2, 2), (4, 1, 4, 4), (8, 1, 8, 8), (16, 5, 20, 4), (32, 11, 42, 4), (64, 21, 84, 4)]
+    {
         let counts = locks_of_alltoall(workers, workers, 64);
         let found = (counts.len(), counts.iter().sum::<u64>(), counts.iter().max());
         assert_eq!(found, (locks, taken, Some(&busiest)), "{workers} workers");
@@ -49,7 +54,8 @@ fn members_that_differ_are_found_though_they_never_reach_one_node() {
         let outcome = world::run(job, |rank| async move {
             let meeting = Meeting { fingerprint: rank, ..call(40, 0) };
             if rank % 39 == 0 && waits {
-                let begun = job.collect(rank, collecting(meeting, rank, Exchange::Barrier, 0), true);
+                let begun =
+                    job.collect(rank, collecting(meeting, rank, Exchange::Barrier, 0), true);
                 completion(job, rank, begun.unwrap()).await;
             } else if rank % 39 == 0 {
                 job.announce(rank, meeting).unwrap();

@@ -16,8 +16,8 @@ use rustix::mm::{self, MapFlags, MprotectFlags, ProtFlags};
 use wasmpi_engine::{Place, Rank};
 use wasmtime::{LinearMemory, MemoryCreator, MemoryType};
 
-pub use packed::Stacks;
 use packed::Slots;
+pub use packed::Stacks;
 
 const READ_WRITE: ProtFlags = ProtFlags::READ.union(ProtFlags::WRITE);
 
@@ -69,7 +69,8 @@ impl Mapping {
         let (capacity, is_guarded) = (memories.capacity.max(reserved), reserved + guard > 0);
         let (base, _reservation) = match memories.packed.as_ref().filter(|_| !is_guarded) {
             Some(packed) => packed.memories.take()?,
-            None => Reservation::new(capacity + guard, ProtFlags::empty()).map(|it| (it.base, it.into()))?,
+            None => Reservation::new(capacity + guard, ProtFlags::empty())
+                .map(|it| (it.base, it.into()))?,
         };
         Ok(Self { base, capacity, length: AtomicUsize::new(0), is_guarded, _reservation })
     }
@@ -128,7 +129,8 @@ impl Memories {
 
     /// Reserves the memories and the stacks of so many ranks at once.
     pub fn pack(&mut self, ranks: u32, stack_bytes: usize) -> std::io::Result<()> {
-        let (memories, stacks) = (Slots::new(ranks, self.capacity)?, Slots::new(ranks, stack_bytes)?);
+        let (memories, stacks) =
+            (Slots::new(ranks, self.capacity)?, Slots::new(ranks, stack_bytes)?);
         self.packed = Some(Packed { memories, stacks });
         Ok(())
     }

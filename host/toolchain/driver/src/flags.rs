@@ -9,7 +9,9 @@ use crate::{Folder, Tools, strings};
 pub const REVISION: u32 = 2;
 
 /// For clang, after the rest, when it compiles wasmpi's own libraries.
-pub const FOR_LIBRARIES: [&str; 4] = ["-O2", "-g0", "-fno-unroll-loops", "-fno-vectorize"];
+pub const FOR_LIBRARIES: [&str; 6] =
+    ["-O2", "-g0", "-fno-unroll-loops", "-fno-vectorize", "-D", OWN_LIBRARY];
+pub(crate) const OWN_LIBRARY: &str = "WASMPI_OWN_LIBRARY";
 
 const COMMON: &[&[&str]] = &[
     &["-D__wasmpi__", "-gline-tables-only", "-msimd128"],

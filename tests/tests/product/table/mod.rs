@@ -39,7 +39,8 @@ fn linked(path: &str) -> Vec<String> {
     functions
 }
 
-/// Procedures that return a value are not traced, so for them being linked has to do.
+/// Procedures that return a value and those of the tool interface are not traced, so for them being
+/// linked has to do.
 #[test]
 fn every_implemented_procedure_is_called_by_a_test_program() {
     let mut paths = conformance_programs();
@@ -49,7 +50,7 @@ fn every_implemented_procedure_is_called_by_a_test_program() {
     let linked: BTreeSet<_> = paths.iter().flat_map(|path| linked(path)).collect();
 
     let untested = |row: &Procedure| {
-        let seen = if row.returns.is_some() { &linked } else { &entered };
+        let seen = if row.returns.is_some() || row.tool { &linked } else { &entered };
         row.implementation.is_some() && !seen.contains(&row.name)
     };
     let untested: Vec<_> = procedures().into_iter().filter(untested).map(|row| row.name).collect();

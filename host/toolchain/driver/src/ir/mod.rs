@@ -27,8 +27,10 @@ pub fn repair(ir: &str, spins: Spins) -> Result<String> {
     for (line, function) in &lines {
         match function {
             Some(function) => repairs.function(function, &mut repaired)?,
-            // WebAssembly has no common symbols, which OpenMP's locks would be.
-            None if line.starts_with("@.gomp_critical") => {
+            // WebAssembly has no common symbols, which OpenMP's locks and caches would be.
+            None if line.starts_with('@')
+                && line.split('"').next().is_some_and(|it| it.contains(" = common ")) =>
+            {
                 repaired += &line.replacen(" = common ", " = weak ", 1);
             }
             None if line.starts_with('@') => repaired += &variadic::mark_alias(line),

@@ -1,9 +1,11 @@
 //! Makes atomic the loads on which a thread may spin, since a turn can end only at atomic ones.
 
+use crate::flags::OWN_LIBRARY;
+
 /// Which loads those are.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Spins {
-    /// In the C library, where no thread may lose its turn.
+    /// In wasmpi's own libraries, where no thread may lose its turn.
     None,
     Volatile,
     /// Also those of global variables, which unoptimized code reads each time.
@@ -15,7 +17,7 @@ impl Spins {
     pub fn of(args: &[String]) -> Self {
         let is_level = |arg: &&String| arg.starts_with("-O");
         match args.iter().rfind(is_level) {
-            _ if args.iter().any(|arg| arg == "-ffreestanding") => Self::None,
+            _ if args.iter().any(|arg| arg == OWN_LIBRARY) => Self::None,
             Some(level) if level != "-O0" => Self::Volatile,
             _ => Self::Global,
         }
