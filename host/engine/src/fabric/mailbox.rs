@@ -68,10 +68,16 @@ pub trait Mailboxes<H: Host> {
         false
     }
 
+    /// Locks a mailbox, and leaves its ring as it is.
+    #[inline(always)]
+    fn lock_past_ring(&self, rank: Rank) -> Guard<'_, Self::State> {
+        self.mailbox(rank).state.lock()
+    }
+
     /// Locks a mailbox for its own rank, and takes in what has come through the ring.
     #[inline(always)]
     fn lock_own(&self, rank: Rank) -> Guard<'_, Self::State> {
-        let mut state = self.mailbox(rank).state.lock();
+        let mut state = self.lock_past_ring(rank);
         if let Some(ring) = self.mailbox(rank).ring.as_ref().filter(|ring| ring.ready()) {
             self.drain(rank, ring, &mut state);
         }

@@ -16,7 +16,9 @@ impl<H: Host> Messages<H> {
     #[inline]
     pub fn receive(&self, rank: Rank, token: Token, pattern: Pattern, buffer: Span) -> Begun {
         let (note, pattern) = (self.begin_receive(rank, buffer)?, pattern.normalized());
-        let mut queues = self.lock_own(rank);
+        // What is in the ring is newer than the queue, and matches as well later. To look now would take
+        // cache lines from a sender that is still writing them.
+        let mut queues = self.lock_past_ring(rank);
         let Some(message) = self.take_message(&mut queues, pattern) else {
             let kind = Kind::Receive(buffer);
             queues.posted.push(Posted { pattern, token, kind, note: Note::default() }).note = note;
