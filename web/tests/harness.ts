@@ -1,7 +1,7 @@
 // What the tests and the benchmarks share: the command, a plain file server and browsers.
 import assert from "node:assert/strict";
 import { execFileSync, spawnSync } from "node:child_process";
-import { createReadStream, existsSync, mkdtempSync, rmSync, statSync } from "node:fs";
+import { createReadStream, existsSync, mkdtempSync, rmSync, statSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
@@ -25,10 +25,14 @@ export function compile(source: string, ...flags: string[]): string {
   const component = join(scratch, `${basename(source)}.wasm`);
   const command = { ".c": "cc", ".cpp": "c++" }[extname(source)] ?? "fortran";
   const own = /^\S+ flags: (.*)/m.exec(readFileSync(repository(source), "latin1"))?.[1];
-  execFileSync(WASMPI, [command, "-O2", ...(own?.split(" ") ?? []), ...flags, repository(source), "-o", component], {
-    cwd: scratch,
-    stdio: "pipe",
-  });
+  execFileSync(
+    WASMPI,
+    [command, "-O2", ...(own?.split(" ") ?? []), ...flags, repository(source), "-o", component],
+    {
+      cwd: scratch,
+      stdio: "pipe",
+    },
+  );
   return component;
 }
 

@@ -149,6 +149,12 @@ test("a 64-bit component of the first release that had them runs", async () => {
   assert.match(transcript(result), /^8 499999500000 caught\n[^]*null pointer/);
 });
 
+test("a threaded component of the first release that had them runs", async () => {
+  copyFileSync(repository("tests/fixtures/component-threads-v1.wasm"), join(scratch, "team.wasm"));
+  const result = await (await load("team.wasm")).run({ ranks: 1 });
+  assert.equal(result.stdout, "sum 6 limit 6\n", transcript(result));
+});
+
 test("the exit code is the program's", async () => {
   assert.equal((await extremes.run({ ranks: 2, args: ["exit-3"] })).exitCode, 3);
 });

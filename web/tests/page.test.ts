@@ -412,6 +412,20 @@ test("a trace of version 1 still opens", async () => {
   assert.match(await (await playground.tab("Registry")).innerText(), /creates keyval/);
 });
 
+test("a trace with threads gives each a lane below its rank's", async () => {
+  const trace = readFileSync(repository("tests/fixtures/trace-threads-v1.json"));
+  await playground.drop("trace.json", trace);
+  const timeline = (await playground.tab("Timeline")).getByRole("application");
+  await timeline.press("ArrowRight");
+  for (const lane of ["0, thread 1", "0, thread 2", "1", "1, thread 1"]) {
+    await timeline.press("ArrowDown");
+    await page
+      .getByRole("tooltip")
+      .getByText(new RegExp(`^rank ${lane}, (?!thread)`))
+      .waitFor();
+  }
+});
+
 test("a link of version 1 still opens", async () => {
   await page.goto(url + readFileSync(repository("web/tests/fixtures/link-v1.txt"), "utf8").trim());
   await playground.notice(/came from a link/);

@@ -19,7 +19,11 @@ export interface System {
   withinLimits: <T>(call: () => T) => T;
 }
 
-export function wasiImports(system: System, rank: number, workingDirectory: string): Record<string, object> {
+export function wasiImports(
+  system: System,
+  rank: number,
+  workingDirectory: string,
+): Record<string, object> {
   const { engine, options, withinLimits } = system;
   const print = (toStderr: boolean, bytes: Uint8Array) =>
     withinLimits(() => engine.print(rank, toStderr, bytes));

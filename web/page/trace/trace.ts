@@ -105,7 +105,12 @@ interface TraceFile {
 type Envelope = Pick<Message, "source" | "destination" | "tag" | "bytes"> & { internal: boolean };
 
 type TraceEvent = { tid: number; ts: number } & (
-  | { cat: "call"; name: string; dur: number; args: Omit<Call, "rank" | "thread" | "name" | "start" | "end"> }
+  | {
+      cat: "call";
+      name: string;
+      dur: number;
+      args: Omit<Call, "rank" | "thread" | "name" | "start" | "end">;
+    }
   | { cat: "message"; ph: "s"; id: number; args: Envelope }
   | { cat: "unmatched"; args: Envelope }
   | { cat: "message"; ph: "f"; id: number }
@@ -174,22 +179,36 @@ function gather(about: NonNullable<TraceFile["otherData"]>, traceEvents: TraceEv
       enclosing.add<Message>(tid, time, { ...message, sent: time, received: time });
     if (event.cat === "call") {
       const { args, name, dur } = event;
-      calls.push(enclosing.close(tid, { ...args, rank, thread, name, start: time, end: time + dur }));
+      calls.push(
+        enclosing.close(tid, { ...args, rank, thread, name, start: time, end: time + dur }),
+      );
     } else if (event.cat === "attribute") {
       const happened = { ...event.args, rank, time, call: undefined };
       if (isKnown(happened)) registry.push(enclosing.add(tid, time, happened));
     } else if (event.cat === "access") {
       const [{ target, bytes_out: out, bytes_in: back }, kind] = [event.args, "one-sided" as const];
-      if (out !== 0) messages.push(moved({ kind, source: rank, sourceThread: thread, destination: target, bytes: out }));
+      if (out !== 0)
+        messages.push(
+          moved({ kind, source: rank, sourceThread: thread, destination: target, bytes: out }),
+        );
       if (back !== 0)
-        messages.push(moved({ kind, source: target, destination: rank, destinationThread: thread, bytes: back }));
+        messages.push(
+          moved({
+            kind,
+            source: target,
+            destination: rank,
+            destinationThread: thread,
+            bytes: back,
+          }),
+        );
     } else if (event.cat === "unmatched") {
       messages.push(moved({ ...opened(event.args), sourceThread: thread, unmatched: true }));
     } else if (event.cat === "message" && event.ph === "s") {
       inFlight.set(event.id, moved({ ...opened(event.args), sourceThread: thread }));
     } else if (event.cat === "message") {
       const message = inFlight.get(event.id);
-      if (message) messages.push(Object.assign(message, { received: time, destinationThread: thread }));
+      if (message)
+        messages.push(Object.assign(message, { received: time, destinationThread: thread }));
       inFlight.delete(event.id);
     }
   }

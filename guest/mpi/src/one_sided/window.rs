@@ -229,7 +229,15 @@ pub fn win_allocate_shared(
     let mut part = Part::allocate(MPI_WIN_FLAVOR_SHARED, own_size, disp_unit, info)?;
     if members.size() > 1 {
         let (length, alignment) = (non_negative(size, MPI_ERR_SIZE)?, info.get()?.alignment());
-        let segment = Segment::create(&members, length, disp_unit as u32, alignment)?;
+        let mut segment = Segment::create(&members, length, disp_unit as u32, alignment)?;
+        // Where parts may lie apart, MPICH and Open MPI give an empty one no address.
+        if info.get()?.get("alloc_shared_noncontig") == Some(b"true") {
+            segment
+                .shares
+                .iter_mut()
+                .filter(|share| share.size == 0)
+                .for_each(|share| share.base = 0);
+        }
         (part.base, part.size) =
             (segment.shares[members.rank as usize].base, Cell::new(size as isize));
         part.segment = Some(Box::new(segment));

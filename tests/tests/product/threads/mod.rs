@@ -85,6 +85,15 @@ fn only_a_program_that_creates_threads_is_linked_with_them() {
 }
 
 #[test]
+fn the_first_threaded_component_still_runs() {
+    for options in [&[][..], &["--seed", "1"], &["--machine", "ethernet"]] {
+        let fixture = repository("tests/fixtures/component-threads-v1.wasm");
+        let ended = ran(wasmpi().arg("run").args(options).arg(fixture));
+        assert_eq!((ended.stdout.as_str(), ended.code), ("sum 6 limit 6\n", 0), "{ended:?}");
+    }
+}
+
+#[test]
 fn fortran_refuses_openmp_where_it_has_no_threads() {
     let (folder, source) =
         (tempfile::tempdir().unwrap(), repository("tests/programs/threads/openmp.f90"));

@@ -46,6 +46,15 @@ int main(int argc, char **argv)
         for (int i = 0; i < 1 << 18; i++) CHECK(own[i] == world);
         free(own);
     }
+    MPI_Info apart;
+    MPI_Info_create(&apart);
+    MPI_Info_set(apart, "alloc_shared_noncontig", "true");
+    MPI_Win_allocate_shared(rank, 1, apart, node, &mine, &window);
+    MPI_Win_shared_query(window, 0, &bytes, &unit, &theirs);
+    CHECK(bytes == 0 && theirs == NULL && (mine != NULL) == (rank > 0));
+    MPI_Win_free(&window);
+    MPI_Info_free(&apart);
+
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     int code = MPI_Win_allocate_shared(4, 4, MPI_INFO_NULL, MPI_COMM_WORLD, &mine, &window);
     MPI_Error_class(code, &code);

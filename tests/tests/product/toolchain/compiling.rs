@@ -78,6 +78,19 @@ fn old_c_runs_where_its_types_differ_harmlessly_and_traps_elsewhere() {
 }
 
 #[test]
+fn a_length_of_another_width_for_a_fortran_procedure_links_without_a_word() {
+    let work = Workspace::new();
+    work.write("part.c", "int measure_(char *text, int length) { return length; }");
+    work.write_program(
+        "main.c",
+        "int measure_(char *, long);",
+        r#"printf("%d\n", measure_("abc", 3));"#,
+    );
+    assert_eq!(work.wasmpi("cc main.c part.c").stderr, "");
+    assert_eq!(work.wasmpi("run -n 1 a.out").stdout, "3\n");
+}
+
+#[test]
 fn under_m32_openmp_runs_serially_and_says_so_once() {
     let work = Workspace::new();
     let body = "#pragma omp parallel\nprintf(\"%d\\n\", omp_get_num_threads());";

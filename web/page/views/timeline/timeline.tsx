@@ -132,7 +132,10 @@ function describeStep(step: PathStep): string[] {
   return ["Critical path", doing(step), whereabouts(step, duration(step.end - step.start))];
 }
 
-function whereabouts({ rank, thread, file, line }: Pick<Call, "rank" | "thread" | "file" | "line">, time: string): string {
+function whereabouts(
+  { rank, thread, file, line }: Pick<Call, "rank" | "thread" | "file" | "line">,
+  time: string,
+): string {
   const place = file && line ? `, ${file.split("/").at(-1) ?? file}:${line}` : "";
   return `rank ${rank}, ${thread ? `thread ${thread}, ` : ""}${time}${place}`;
 }
