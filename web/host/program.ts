@@ -37,23 +37,26 @@ export async function load(
   const engine = await loadEngine();
   const plain = await transpiler.call({ engine, file, variant: "plain" });
   const variants: Partial<Record<Variant, Transpiled>> = { plain };
-  const run = async (options: RunOptions) => {
-    const variant = variantFor(options);
+  const loaded = async (variant: Variant): Promise<Loaded> => {
+    if (variant === "seeded" && !plain.mayFuse) variant = "plain";
     variants[variant] ??= await transpiler.call({ engine, file: plain.component, variant });
-    const worker = new JobWorker({ engine, transpiled: variants[variant] });
+    return { engine, transpiled: variants[variant] as Transpiled };
+  };
+  const run = async (options: RunOptions) => {
+    const worker = new JobWorker(await loaded(variantFor(options)));
     return worker.run(options).finally(() => worker.close());
   };
   return {
     component: plain.component,
     isSanitized: plain.isSanitized,
     run,
-    explore: (options) => explore({ engine, transpiled: plain }, options),
+    explore: async (options) => explore(await loaded("seeded"), options),
     scale: (options) => scale(run, options),
   };
 }
 
-function variantFor({ machine, criticalPath, trace }: JobOptions): Variant {
-  if (machine === undefined) return "plain";
+function variantFor({ machine, seed, criticalPath, trace }: JobOptions): Variant {
+  if (machine === undefined) return seed === undefined ? "plain" : "seeded";
   return criticalPath || trace ? "sampled" : "counted";
 }
 
@@ -65,7 +68,7 @@ async function explore(
     throw new HostError("bad-options", "The number of runs must be a whole number, at least 1.");
   }
   // Types do not hold back a caller in JavaScript.
-  if (variantFor(options) !== "plain")
+  if ((options as JobOptions).machine !== undefined)
     throw new HostError("bad-options", "On a machine there is only one schedule to explore.");
   const worker = new JobWorker(program);
   const runsPerWorker = Math.max(1, Math.floor(MEMORIES_PER_WORKER / options.ranks));

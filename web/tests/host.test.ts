@@ -155,6 +155,11 @@ test("a threaded component of the first release that had them runs", async () =>
   assert.equal(result.stdout, "sum 6 limit 6\n", transcript(result));
 });
 
+test("under a seed no multiply-add is fused", async () => {
+  const result = await (await load(compile("tests/runtime/fused.c"))).run({ ranks: 1, seed: 1n });
+  assert.equal(result.stdout, "0 0 0 0\n", transcript(result));
+});
+
 test("the exit code is the program's", async () => {
   assert.equal((await extremes.run({ ranks: 2, args: ["exit-3"] })).exitCode, 3);
 });

@@ -214,6 +214,19 @@ test("calls that disagree with their functions work as under the command", async
   assert.equal(await playground.output(), "8 42\n");
 });
 
+test("OpenMP is compiled with its flag, and has real teams", async () => {
+  await playground.type(`#include <omp.h>
+    #include <stdio.h>
+    int main(void) { int sum = 0;
+    #pragma omp parallel num_threads(4) reduction(+ : sum)
+    sum += omp_get_thread_num();
+    printf("%d\\n", sum); }`);
+  await playground.field("Flags").fill("-fopenmp");
+  assert.match(await playground.press("Run"), /^Finished/);
+  assert.equal(await playground.output(), "6\n");
+  await playground.field("Flags").fill("");
+});
+
 test("MPI's names are completed, with their parameters", async () => {
   await playground.type("");
   await playground.editor.press("Delete");

@@ -162,12 +162,12 @@ impl Launch {
     /// Starts the job on its own threads.
     pub fn start(&self) -> Result<Running> {
         let options = self.options()?;
-        if self.machine.is_none() {
+        if self.machine.is_none() && self.seed.is_none() {
             return Running::start(self, options);
         }
         let mut launch = Self { seed: self.seed.or(Some(0)), ..self.clone() };
         for application in &mut launch.applications {
-            application.program = application.program.counted(options.follows_path())?;
+            application.program = application.program.for_job(&options)?;
         }
         Running::start(&launch, launch.options()?)
     }

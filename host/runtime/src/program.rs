@@ -7,7 +7,9 @@ use std::sync::{Arc, OnceLock};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use wasmparser::{Parser, Payload};
 use wasmpi_cache::{Cache, from_wasmtime};
+use wasmpi_engine::Options;
 use wasmpi_engine::evidence::Stack;
+use wasmpi_scaling::Variant;
 use wasmtime::component::{Component, Linker};
 use wasmtime::{Config, Engine, WasmBacktrace};
 use wasmtime_wasi::p2::bindings::CommandPre;
@@ -55,8 +57,7 @@ struct Loaded {
     /// Where the core module with the program's memory lies in that.
     main_module: Range<usize>,
     native: [OnceLock<CommandPre<RankState>>; Flavour::COUNT],
-    /// For a simulated machine: without samples, and with.
-    counted: [OnceLock<Program>; 2],
+    variants: [OnceLock<Program>; Variant::COUNT],
 }
 
 impl Program {
@@ -90,7 +91,7 @@ impl Program {
             rewired,
             main_module,
             native: Default::default(),
-            counted: Default::default(),
+            variants: Default::default(),
         })))
     }
 
@@ -99,16 +100,18 @@ impl Program {
         &self.0.name
     }
 
-    /// The same program, counting its operations.
-    pub(crate) fn counted(&self, sampled: bool) -> Result<Self> {
-        let (slot, name) = (&self.0.counted[usize::from(sampled)], self.name());
-        if let Some(counted) = slot.get() {
-            return Ok(counted.clone());
+    /// The same program, as a seed or a simulated machine needs it.
+    pub(crate) fn for_job(&self, job: &Options) -> Result<Self> {
+        let Some(variant) = Variant::of(&self.0.component, job) else { return Ok(self.clone()) };
+        let (slot, name) = (&self.0.variants[variant as usize], self.name());
+        if let Some(made) = slot.get() {
+            return Ok(made.clone());
         }
-        let component = wasmpi_scaling::counted(&self.0.component, sampled);
-        let component = component.with_context(|| format!("{name} cannot run on a machine"))?;
-        let counted = Self::load(name, component)?;
-        Ok(slot.get_or_init(|| counted).clone())
+        let way = if variant == Variant::Seeded { "under a seed" } else { "on a machine" };
+        let component = variant.make(&self.0.component);
+        let made =
+            Self::load(name, component.with_context(|| format!("{name} cannot run {way}"))?)?;
+        Ok(slot.get_or_init(|| made).clone())
     }
 
     pub(crate) fn component(&self) -> Arc<[u8]> {

@@ -71,10 +71,7 @@ impl wasmpi_engine::Host for Native {
     }
 
     fn prepare(&self, file: Vec<u8>, job: &Options) -> Option<Arc<[u8]>> {
-        let mut program = Program::load("a spawned program", file).ok()?;
-        if job.machine.is_some() {
-            program = program.counted(job.follows_path()).ok()?;
-        }
+        let program = Program::load("a spawned program", file).ok()?.for_job(job).ok()?;
         Some(lock(&self.programs).push_mut(program).component())
     }
 

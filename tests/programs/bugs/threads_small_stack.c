@@ -4,8 +4,8 @@
 #include <mpi.h>
 #include <pthread.h>
 
-static void *work(void *unused) // here
-{
+static void *work(void *unused)
+{ // here
     double field[100000];
     MPI_Bcast(field, 100000, MPI_DOUBLE, 0, MPI_COMM_WORLD);
     return NULL;

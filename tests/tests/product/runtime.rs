@@ -413,6 +413,15 @@ fn ranks_that_lie_end_to_end_cannot_reach_each_other() {
 }
 
 #[test]
+fn under_a_seed_no_multiply_add_is_fused() {
+    let folder = folder_with("x.wasm", component("tests/runtime/fused.c", &[]));
+    for option in [["--seed", "1"], ["--machine", "ethernet"]] {
+        let ended = ran(wasmpi().arg("run").args(option).arg("x.wasm").current_dir(&folder));
+        assert_eq!(ended.stdout, "0 0 0 0\n", "{ended:?}");
+    }
+}
+
+#[test]
 fn a_seed_fixes_the_order_of_a_rust_hash_map() {
     let folder = tempfile::tempdir().unwrap();
     let mut rustc = Command::new("rustc");

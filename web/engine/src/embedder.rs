@@ -135,8 +135,8 @@ impl Host for Embedder {
     fn prepare(&self, file: Vec<u8>, job: &Options) -> Option<Arc<[u8]>> {
         let component = wasmpi_executable::component(file).ok();
         let component = component.filter(|it| wasmparser::Parser::is_component(it))?;
-        Some(match job.machine {
-            Some(_) => wasmpi_scaling::counted(&component, job.follows_path()).ok()?.into(),
+        Some(match wasmpi_scaling::Variant::of(&component, job) {
+            Some(variant) => variant.make(&component).ok()?.into(),
             None => component.into(),
         })
     }

@@ -2,6 +2,7 @@
 
 use wasm_bindgen::prelude::*;
 use wasmpi_engine::Rank;
+use wasmpi_scaling::Variant;
 
 use crate::{Engine, js_error};
 
@@ -16,10 +17,20 @@ pub fn is_sanitized(component: &[u8]) -> bool {
     wasmpi_driver::sanitize::is_sanitized(component)
 }
 
-/// The component for a simulated machine. One that is `sampled` gives the critical path its lines.
-#[wasm_bindgen]
-pub fn counted(component: &[u8], sampled: bool) -> Result<Vec<u8>, JsError> {
-    wasmpi_scaling::counted(component, sampled).map_err(js_error)
+#[wasm_bindgen(js_name = mayFuse)]
+pub fn may_fuse(component: &[u8]) -> bool {
+    wasmpi_scaling::may_fuse(component)
+}
+
+/// The component for a seed or a simulated machine, by the name of its [`Variant`].
+#[wasm_bindgen(js_name = makeVariant)]
+pub fn make_variant(component: &[u8], variant: &str) -> Result<Vec<u8>, JsError> {
+    let variant = match variant {
+        "counted" => Variant::Counted,
+        "sampled" => Variant::Sampled,
+        _ => Variant::Seeded,
+    };
+    variant.make(component).map_err(js_error)
 }
 
 #[wasm_bindgen]

@@ -4,11 +4,16 @@ import {
   generate,
   type GenerateOptions,
 } from "@bytecodealliance/jco-transpile/component";
-import startEngine, { componentIn, counted, isSanitized } from "../../generated/engine";
+import startEngine, {
+  componentIn,
+  isSanitized,
+  makeVariant,
+  mayFuse,
+} from "../../generated/engine";
 import { HostError, messageOf } from "../error";
 
-/** For a simulated machine a program counts its operations, and may also sample its lines. */
-export type Variant = "plain" | "counted" | "sampled";
+/** See `Variant` in host/scaling. */
+export type Variant = "plain" | "seeded" | "counted" | "sampled";
 
 export interface TranspileRequest {
   engine: WebAssembly.Module;
@@ -21,6 +26,8 @@ export interface Transpiled {
   /** That which was taken apart, and in which the engine looks up lines. */
   component: Uint8Array<ArrayBuffer>;
   isSanitized: boolean;
+  /** A seed needs a variant of it. */
+  mayFuse: boolean;
   /** An ES module that exports `instantiate`. */
   glue: string;
   /** The core modules, by the names under which the glue asks for them. */
@@ -64,7 +71,7 @@ function refuse(reason: string): HostError {
 function variantOf(file: Uint8Array, variant: Variant): Uint8Array<ArrayBuffer> {
   try {
     const component = componentIn(file);
-    const made = variant === "plain" ? component : counted(component, variant === "sampled");
+    const made = variant === "plain" ? component : makeVariant(component, variant);
     return made as Uint8Array<ArrayBuffer>;
   } catch (error) {
     throw new HostError("bad-program", `This program cannot run here: ${messageOf(error)}.`);
@@ -91,5 +98,12 @@ export async function transpile({ engine, file, variant }: TranspileRequest): Pr
   const modules = new Map(files as [string, Uint8Array<ArrayBuffer>][]);
   const glue = new TextDecoder().decode(modules.get("program.js"));
   modules.delete("program.js");
-  return { component, isSanitized: isSanitized(component), glue, modules, imports };
+  return {
+    component,
+    isSanitized: isSanitized(component),
+    mayFuse: mayFuse(component),
+    glue,
+    modules,
+    imports,
+  };
 }

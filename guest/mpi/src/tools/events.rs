@@ -155,7 +155,8 @@ pub fn t_event_copy(event: usize, buffer: Buffer) -> Result {
 }
 
 pub fn t_event_get_timestamp(event: usize, timestamp: Option<Out<i64>>) -> Result {
-    give(timestamp, instance(event)?.0 as i64)
+    // The host sets the events of one tick nanoseconds apart, which may pass the clock.
+    give(timestamp, instance(event)?.0.min(job::now()) as i64)
 }
 
 pub fn t_event_get_source(event: usize, index: Option<Out<i32>>) -> Result {

@@ -6,6 +6,7 @@
 //! - `comparisons` lets Cranelift compute a wasm64 module's maxima without branches.
 //! - [`unwind`] lets the threads of a rank take turns on one stack.
 //! - [`count`] has a finished component count its operations.
+//! - [`unfuse`] makes its multiply-adds round alike in every host.
 //! - [`watch`] lets a browser tell at which address a narrowed module trapped.
 //! - [`recursion`] lets a rank in a browser recurse deeper than one stack allows.
 //! - [`ticks`] lets a browser interrupt a rank that computes.
@@ -16,11 +17,13 @@ pub mod call_sites;
 mod calls;
 mod code_map;
 mod comparisons;
+mod component;
 pub mod count;
 mod module;
 mod narrow;
 pub mod recursion;
 pub mod ticks;
+pub mod unfuse;
 pub mod unwind;
 pub mod watch;
 mod writer;

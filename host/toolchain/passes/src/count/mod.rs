@@ -9,13 +9,13 @@
 
 mod weights;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, bail};
 use wasm_encoder::ValType::{I32, I64};
 use wasm_encoder::{
-    BlockType, Component, ComponentSectionId, ConstExpr, FuncType, Function, GlobalSection,
-    GlobalType, InstructionSink, MemArg, RawSection, SectionId,
+    BlockType, ConstExpr, FuncType, Function, GlobalSection, GlobalType, InstructionSink, MemArg,
+    SectionId,
 };
-use wasmparser::{BinaryReader, ExternalKind, Operator, Parser};
+use wasmparser::{ExternalKind, Operator};
 
 use crate::Module;
 use crate::writer::{Additions, Site, Writer};
@@ -26,8 +26,6 @@ const SAMPLE_PERIOD: i64 = 200_003;
 
 /// The value of [`Globals::outside`] while the program is not in MPI.
 const NOT_IN_MPI: i64 = -1;
-
-const MOST_NESTING: usize = 32;
 
 /// What a counted program and its host agree on.
 #[derive(Clone, Copy)]
@@ -41,37 +39,7 @@ pub struct Counter {
 
 /// Returns `component` with its main module counting. Its line tables still fit.
 pub fn component(component: &[u8], counter: Counter) -> Result<Vec<u8>> {
-    ensure!(Parser::is_component(component), "it is not a component");
-    within(component, counter, 0)
-}
-
-fn within(component: &[u8], counter: Counter, depth: usize) -> Result<Vec<u8>> {
-    const MODULE: u8 = ComponentSectionId::CoreModule as u8;
-    const COMPONENT: u8 = ComponentSectionId::Component as u8;
-    ensure!(depth < MOST_NESTING, "its components are nested too deeply");
-    let (mut reader, mut result) = (BinaryReader::new(component, 0), Component::new());
-    reader.read_bytes(Component::HEADER.len())?;
-    while !reader.eof() {
-        let (id, length) = (reader.read_u8()?, reader.read_var_u32()?);
-        let bytes = reader.read_bytes(length as usize)?;
-        let counted = match id {
-            MODULE if defines_memory(bytes)? => Some(module(&Module::read(bytes)?, counter)?),
-            COMPONENT => Some(within(bytes, counter, depth + 1)?),
-            _ => None,
-        };
-        result.section(&RawSection { id, data: counted.as_deref().unwrap_or(bytes) });
-    }
-    Ok(result.finish())
-}
-
-/// Adapters and shims only import a memory.
-fn defines_memory(module: &[u8]) -> Result<bool> {
-    for payload in Parser::new(0).parse_all(module) {
-        if let wasmparser::Payload::MemorySection(memories) = payload? {
-            return Ok(memories.count() > 0);
-        }
-    }
-    Ok(false)
+    crate::component::rewrite(component, &|main| module(main, counter))
 }
 
 fn module(module: &Module, counter: Counter) -> Result<Vec<u8>> {
