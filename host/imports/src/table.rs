@@ -154,6 +154,7 @@ impl<H: Host + 'static> Import<H> {
                 describe(description: Description) -> () = job.describe(rank, description);
             }
             "wasmpi:runtime/completions@1.0.0" {
+                post(token: u32, pattern: Pattern, buffer: Span) -> () = job.post(rank, token, pattern, buffer)?;
                 poll_many(room: Span, linger: bool) -> u32 = job.poll_many(rank, room, linger)?;
             }
             "wasmpi:runtime/sharing@1.0.0" {

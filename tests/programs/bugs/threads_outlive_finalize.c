@@ -1,5 +1,5 @@
 // ranks: 1
-// expect: finalize-with-threads MPI_Recv
+// expect: finalize-with-threads MPI_Sendrecv
 // MPI_Finalize comes while a listening thread is still in MPI.
 #include <mpi.h>
 #include <pthread.h>

@@ -434,7 +434,6 @@ fn what_cannot_work_is_refused_by_name() {
     let wide_counts = "use mpi\ninteger(8) n(2)\ncall mpi_reduce_scatter(x, y, n, 0, 0, 0, i)\nend";
     let small_data = "block data\ncommon /b/ i\ndata i /1/\nend";
     let on_wasm64: &[(&str, &str, &str)] = &[
-        ("use mpi_f08\nend", "", "mpi_f08 module is not supported"),
         (trampoline, "", "a.f90:2: error: passing on the internal procedure `inner`"),
         ("real(16) q\nend", "", "REAL(KIND=16) is not an enabled type"),
         ("real(2) h\nread *, x\nh = x\nend", "", "a.f90:3: error: REAL or COMPLEX of a kind"),

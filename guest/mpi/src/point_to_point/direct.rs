@@ -79,7 +79,7 @@ pub fn isend(message: Message, route: Route, mode: SendMode) -> Option<Result<Re
 pub fn irecv(message: Message, route: Route) -> Option<Result<RequestHandle>> {
     let (comm, pattern, span) = resolve_receive(message, route)?;
     let transfer =
-        Transfer { operation: Operation::receive(pattern, span), room: Some(span.len()) };
+        Transfer { operation: Operation::receive_in_burst(pattern, span), room: Some(span.len()) };
     Some(REQUESTS.insert(Entry::Direct(transfer, comm.target.clone())))
 }
 

@@ -6,10 +6,12 @@ use core::task::{Context, Poll};
 use wasmpi_bindings::transport::{Completion, Outcome, Pattern, Pause, SendMode, Token};
 
 use super::task::{self, Pending};
-use super::tokens::{Envelope, FREE, Reservation, SLOTS, Slot, Withdrawal, complete};
+use super::tokens::{Envelope, FREE, Reservation, SLOTS, Slot, UNANSWERED, Withdrawal, complete};
 use super::wait;
-use crate::edge::host::transport;
+use crate::edge::host::{completions, transport};
 use crate::edge::memory::Span;
+
+const SHORTEST_BURST: u32 = 2;
 
 const PLAINLY_DONE: Completion =
     Completion { token: 0, outcome: Outcome::Done, label: 0, tag: 0, length: 0 };
@@ -89,6 +91,21 @@ impl Operation {
     pub fn receive(pattern: Pattern, buffer: Span) -> Operation {
         let completion = transport::receive(FREE.get(), pattern, buffer.into(), false);
         Operation::started(Withdrawal::Receive(pattern), completion)
+    }
+
+    /// As `receive`, for one that may be of a burst. Once a few have had to wait, so will the rest.
+    #[inline(always)]
+    pub fn receive_in_burst(pattern: Pattern, buffer: Span) -> Operation {
+        if UNANSWERED.replace(UNANSWERED.get().saturating_add(1)) < SHORTEST_BURST {
+            let operation = Operation::receive(pattern, buffer);
+            if operation.is_done() {
+                UNANSWERED.set(0);
+            }
+            return operation;
+        }
+        let Pattern { context, source, tag } = pattern;
+        completions::post(FREE.get(), context, source, tag, buffer.offset(), buffer.len());
+        Operation::started(Withdrawal::Receive(pattern), None)
     }
 
     #[inline(always)]

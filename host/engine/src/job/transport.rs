@@ -27,6 +27,7 @@ macro_rules! forward {
 impl<H: Host> Job<H> {
     forward! {
         messages.send(sending: Sending) -> Result<bool, Fault>;
+        messages.post(token: Token, pattern: Pattern, buffer: Span) -> Result<(), Fault>;
         messages.probe(token: Token, pattern: Pattern, claim: bool, stay: bool) -> Begun;
         messages.receive_claimed(token: Token, buffer: Span) -> Begun;
         messages.cancel_receive(token: Token, pattern: Pattern) -> ();

@@ -1,5 +1,7 @@
 //! A receiver's side: receives and probes.
 
+use std::ops::DerefMut;
+
 use super::queue::{ANY, Position};
 use super::{Kind, Messages, Posted, Queues};
 use crate::contract::{Completion, Fault, Outcome, Pattern, Span};
@@ -15,10 +17,36 @@ type Begun = Result<Option<Completion>, Fault>;
 impl<H: Host> Messages<H> {
     #[inline]
     pub fn receive(&self, rank: Rank, token: Token, pattern: Pattern, buffer: Span) -> Begun {
+        let completion =
+            self.take_or_post(rank, (token, pattern, buffer), || self.lock_own(rank))?;
+        Ok(self.ranks[rank].settled(completion))
+    }
+
+    /// What is in the ring is newer than the queue, and matches as well later. To look now would take
+    /// cache lines from a sender that is still writing them.
+    #[inline]
+    pub fn post(
+        &self,
+        rank: Rank,
+        token: Token,
+        pattern: Pattern,
+        buffer: Span,
+    ) -> Result<(), Fault> {
+        let completion =
+            self.take_or_post(rank, (token, pattern, buffer), || self.lock_past_ring(rank))?;
+        completion.inspect(|&completion| self.fabric.complete_here(rank, completion));
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn take_or_post<Locked: DerefMut<Target = Queues>>(
+        &self,
+        rank: Rank,
+        (token, pattern, buffer): (Token, Pattern, Span),
+        lock: impl FnOnce() -> Locked,
+    ) -> Begun {
         let (note, pattern) = (self.begin_receive(rank, buffer)?, pattern.normalized());
-        // What is in the ring is newer than the queue, and matches as well later. To look now would take
-        // cache lines from a sender that is still writing them.
-        let mut queues = self.lock_past_ring(rank);
+        let mut queues = lock();
         let Some(message) = self.take_message(&mut queues, pattern) else {
             let kind = Kind::Receive(buffer);
             queues.posted.push(Posted { pattern, token, kind, note: Note::default() }).note = note;
@@ -27,7 +55,7 @@ impl<H: Host> Messages<H> {
         queues.uncount(&message);
         self.reopen(rank, &queues);
         drop(queues);
-        Ok(self.ranks[rank].settled(self.deliver(&message, (token, buffer, &note), false)))
+        Ok(self.deliver(&message, (token, buffer, &note), false))
     }
 
     #[inline]

@@ -123,15 +123,17 @@ impl Trial {
         let model = &mut self.models[rank as usize];
         let buffer = if probe { None } else { Some(model.allocate(rng.choice(LENGTHS)?)?) };
         let found = model.unexpected.iter().position(|message| accepts(pattern, message));
+        let is_posted = !probe && rng.u8(..4) == 0;
         let given = match buffer {
             None => self.job.probe(rank, token, pattern, false, true),
-            Some(buffer) if found.is_some() && rng.bool() => {
+            Some(buffer) if found.is_some() && !is_posted && rng.bool() => {
                 assert!(self.job.probe(rank, token, pattern, true, false).unwrap().is_some());
                 self.job.receive_claimed(rank, token, buffer)
             }
+            Some(buffer) if is_posted => self.job.post(rank, token, pattern, buffer).map(|()| None),
             Some(buffer) => self.job.receive(rank, token, pattern, buffer, false),
         };
-        assert_eq!(given.unwrap().is_some(), found.is_some());
+        assert_eq!(given.unwrap().is_some(), found.is_some() && !is_posted);
         self.given[rank as usize].extend(given.unwrap());
         let receive = Receive { token, pattern, buffer };
         let Some(index) = found else {

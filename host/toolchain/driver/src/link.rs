@@ -173,7 +173,7 @@ fn without_fortran_mismatch(paragraph: &str) -> &str {
         let (parameters, rest) = line.strip_prefix(">>> defined as (")?.split_once(") -> ")?;
         rest.split(' ').next().filter(|_| !parameters.contains('f'))
     }
-    let [.., title, first, second, ""] = Vec::from_iter(paragraph.lines())[..] else {
+    let [.., title, first, second] = Vec::from_iter(paragraph.trim_end().lines())[..] else {
         return paragraph;
     };
     let is_fortran = title.contains("warning: ") && title.ends_with('_');
