@@ -93,6 +93,7 @@ fn wait(call: Suspended) {
 }
 
 /// Returns when the rank, which has been suspended, is picked again.
+#[cfg_attr(target_arch = "wasm32", expect(clippy::never_loop, reason = "only threads doze"))]
 pub fn await_turn() {
     let mut suspended = Some(RANK);
     loop {

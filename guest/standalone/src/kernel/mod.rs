@@ -8,7 +8,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 use std::time::Duration;
 
 use wasmpi_engine::console::Stream;
-use wasmpi_engine::{Next, Rank, lock};
+use wasmpi_engine::{Rank, lock};
 use wasmpi_kernel::errno::Result;
 use wasmpi_kernel::fs::Layout;
 use wasmpi_kernel::wasi::WORKING_DIRECTORY_VARIABLE;
