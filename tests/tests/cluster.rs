@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use libtest_mimic::{Arguments, Failed, Trial};
-use wasmpi_tests::{Ran, conformance_programs, ran, ranks, repository, wasmpi};
+use wasmpi_tests::{Ran, component, conformance_programs, ran, ranks, repository, wasmpi};
 
 const BEHAVE: &str = "tests/runtime/behave.c";
 
@@ -38,7 +38,9 @@ fn expect(holds: bool, ran: &Ran) -> Result<(), Failed> {
 }
 
 fn conforms(path: &str, processes: u32) -> Result<(), Failed> {
-    let ran = spread(processes, ranks(path), "", path, "");
+    let program = tempfile::NamedTempFile::with_suffix(".wasm")?;
+    std::fs::write(&program, component(path, &[]))?;
+    let ran = spread(processes, ranks(path), "", &program.path().to_string_lossy(), "");
     // The launcher merges the processes' output in no fixed order.
     expect(ran.code == 0 && ran.stdout.lines().any(|line| line == "ok"), &ran)
 }

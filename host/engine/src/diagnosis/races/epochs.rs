@@ -58,8 +58,9 @@ pub struct Open {
     /// The end of those that return data, and of the others.
     pub ends: [End; 2],
     pub last: Arc<Visit>,
-    /// One of them is atomic and returns data, so it may see any write until it is complete.
-    pub fetches: bool,
+    /// Around the bytes of those that are atomic and return data. They may see any write until they
+    /// are complete.
+    pub fetched: Option<Range<u64>>,
 }
 
 /// One rank's part of a window.
@@ -133,10 +134,10 @@ impl Caller<'_> {
             return;
         }
         for ((_, target), open) in window.open.range_mut(pairs.clone()) {
-            if let Some(part) = window.parts.get(target).filter(|_| open.fetches) {
+            if let Some((part, bytes)) = window.parts.get(target).zip(open.fetched.take()) {
                 self.races.order.acquire(taken.rank, &part.written);
+                self.races.history.forget_updates(*target, bytes, taken.rank);
             }
-            open.fetches = false;
         }
         if step == Step::FlushLocal {
             let ends = window.open.range_mut(pairs).map(|(_, it)| std::mem::take(&mut it.ends[0]));

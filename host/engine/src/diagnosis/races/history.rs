@@ -126,6 +126,12 @@ impl History {
         race
     }
 
+    /// A fetch of `rank`'s is complete, and so are the updates of others that it may have seen.
+    pub fn forget_updates(&mut self, target: Rank, bytes: Range<u64>, rank: Rank) {
+        let is_seen = |it: &Access| it.rank != rank && it.effect.is_atomic() && it.effect.writes();
+        self.visit(target, bytes, |_, accesses| accesses.retain(|it| !is_seen(it)));
+    }
+
     /// The owner has polled these bytes, so the writes that it may have seen are complete.
     pub fn forget_writes(&mut self, target: Rank, bytes: Range<u64>) {
         self.visit(target, bytes, |_, accesses| accesses.retain(|it| !it.effect.writes()));

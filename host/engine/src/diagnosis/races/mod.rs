@@ -123,9 +123,9 @@ impl Caller<'_> {
         }
         // Programs build locks and flags from atomic calls, and those order what they guard.
         let open = window.open.entry((rank, target)).or_default();
-        if effect.is_atomic() && effect.returns_data() {
+        let fetches = effect.is_atomic() && effect.returns_data();
+        if fetches {
             order.acquire(rank, &part.written);
-            open.fetches = true;
         }
         open.last = visit.clone();
         let end = &open.ends[usize::from(!effect.returns_data())];
@@ -140,6 +140,10 @@ impl Caller<'_> {
             // An access that leaves the window is refused, and that is its report.
             if bytes.start < part.bytes.start || bytes.end > part.bytes.end {
                 continue;
+            }
+            if fetches {
+                let all = open.fetched.get_or_insert(bytes.clone());
+                *all = all.start.min(bytes.start)..all.end.max(bytes.end);
             }
             let elements = (element_size, is_real, start % u64::from(element_size.max(1)));
             let access = previous.take().filter(|it: &Arc<Access>| it.elements == elements);
