@@ -403,7 +403,7 @@ pub struct Suspended(Place);
 
 impl Suspended {
     /// For a rank that has been picked again. Returns whether its call has ended.
-    #[inline]
+    #[inline(always)]
     pub fn resume<H: Host>(self, job: &Job<H>) -> bool {
         let memory = Memory { host: job.host(), rank: self.0.rank };
         // The address was checked, and a memory does not shrink.

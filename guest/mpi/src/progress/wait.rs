@@ -61,8 +61,9 @@ pub(super) fn pause(reason: Pause, awaited: Awaited) {
     }
 }
 
-/// The same, with no other thread running meanwhile.
-#[inline(never)]
+/// The same, with no other thread running meanwhile. After a switch of stacks, each frame that is
+/// returned from costs a wrong prediction.
+#[inline(always)]
 fn pause_rank(reason: Pause, awaited: Awaited) {
     if wait_for_host(reason) == Woken::Questioned {
         explain(awaited);
@@ -190,8 +191,7 @@ pub fn keep_up<T>(result: T) -> T {
 #[inline(always)]
 pub fn take_turn() {
     if host::placement().seeded {
-        CALLS.set(0);
-        pause_rank(Pause::Turn, &|_| false);
+        pause_for_seed(Pause::Turn);
     }
 }
 
@@ -199,7 +199,12 @@ pub fn take_turn() {
 #[inline(always)]
 pub fn take_turn_to_match(pattern: transport::Pattern) {
     if host::placement().seeded {
-        CALLS.set(0);
-        pause_rank(if pattern.source < 0 { Pause::Choice } else { Pause::Turn }, &|_| false);
+        pause_for_seed(if pattern.source < 0 { Pause::Choice } else { Pause::Turn });
     }
+}
+
+#[inline(never)]
+fn pause_for_seed(reason: Pause) {
+    CALLS.set(0);
+    pause_rank(reason, &|_| false);
 }

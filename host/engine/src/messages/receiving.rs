@@ -58,7 +58,7 @@ impl<H: Host> Messages<H> {
         Ok(self.deliver(&message, (token, buffer, &note), false))
     }
 
-    #[inline]
+    #[inline(always)]
     fn begin_receive(&self, rank: Rank, buffer: Span) -> Result<Note, Fault> {
         self.ranks.lent(rank, buffer)?;
         self.ranks[rank].begin()?;
