@@ -1,5 +1,6 @@
 //! The options that describe a job, for every command that starts one.
 
+use std::io::{IsTerminal, stderr};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -112,10 +113,12 @@ impl JobArgs {
     /// Compiles what needs it. The job has no input, and its output is captured.
     pub fn launch(&self, parts: Vec<Part>, granted: &Granted) -> Result<(Launch, Quotable)> {
         let (mut applications, mut recorded) = (Vec::new(), SourceHashes::default());
+        // A library's test harness compares all output with what it expects.
+        let gives_advice = self.check && (!self.trusted || stderr().is_terminal());
         for part in &parts {
             let flags = Vec::from_iter(self.check.then(|| sanitize::ADDRESS.to_owned()));
             let component = part.component(self.confinement(), &flags)?;
-            if self.check && part.sources.is_empty() && !sanitize::is_sanitized(&component) {
+            if gives_advice && part.sources.is_empty() && !sanitize::is_sanitized(&component) {
                 super::say(&format!(
                     "wasmpi: note: to check its memory too, build {} with {}\n",
                     part.name,

@@ -105,7 +105,8 @@ fn a_trusted_job_takes_options_from_the_environment() {
     shell(&work, "mpicc leak.c");
     for command in ["./a.out", "mpiexec --check a.out"] {
         let script = format!("rm -f report; WASMPI_OPTIONS='--check --report report' {command}");
-        assert!(try_shell(&work, &script).stderr.contains("leak.c:4"));
+        let said = try_shell(&work, &script).stderr;
+        assert!(said.contains("leak.c:4") && !said.contains("wasmpi: note"), "{said}");
         assert!(work.path("report").exists());
     }
     let mut plain = work.command(wasmpi_tests::wasmpi_path());
