@@ -98,6 +98,16 @@ fn an_executable_runs_by_itself_under_mpiexec_and_in_the_sandbox() {
 }
 
 #[test]
+fn a_serial_executable_fails_by_its_code_alone() {
+    let work = with_shims(Workspace::new());
+    work.write("tool.c", "int main(void) { return 2; }");
+    shell(&work, "mpicc tool.c");
+    let alone = try_shell(&work, "./a.out");
+    assert_eq!((alone.code, alone.stderr.as_str()), (2, ""));
+    assert_fails_saying(&try_shell(&work, "mpiexec -n 2 a.out"), &["before MPI_Init"]);
+}
+
+#[test]
 fn a_trusted_job_takes_options_from_the_environment() {
     let work = with_shims(Workspace::new());
     let unreceived = "MPI_Request lost; MPI_Irecv(&argc, 1, MPI_INT, 0, 0, MPI_COMM_WORLD, &lost);";
