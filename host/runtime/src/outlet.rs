@@ -18,6 +18,9 @@ const LOOK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 /// What a pipe that has room takes without blocking.
 const PIPE_BUF: usize = 4096;
 
+/// Two threads may both find a pipe's last room, and the second to write would block for good.
+static WRITING: Mutex<()> = Mutex::new(());
+
 /// When a job stops waiting for whoever reads its output.
 #[derive(Clone, Default)]
 pub(crate) struct Patience(Arc<Mutex<Option<Instant>>>);
@@ -58,9 +61,9 @@ impl Outlet {
         Self { stream, may_block, patience, abandoned: false }
     }
 
-    fn has_room(&self) -> io::Result<bool> {
+    fn has_room(&self, within: &Timespec) -> io::Result<bool> {
         let stream = &mut [PollFd::new(&self.stream, PollFlags::OUT)];
-        Ok(!self.may_block || retry_on_intr(|| poll(stream, Some(&LOOK)))? > 0)
+        Ok(!self.may_block || retry_on_intr(|| poll(stream, Some(within)))? > 0)
     }
 }
 
@@ -68,7 +71,10 @@ impl Write for Outlet {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let piece = if self.may_block { &bytes[..bytes.len().min(PIPE_BUF)] } else { bytes };
         while !self.abandoned {
-            if self.has_room()? {
+            if self.has_room(&LOOK)?
+                && let _turn = self.may_block.then(|| lock(&WRITING))
+                && self.has_room(&Timespec::default())?
+            {
                 match rustix::io::write(&self.stream, piece) {
                     Err(Errno::AGAIN) => {}
                     written => return Ok(written?),
