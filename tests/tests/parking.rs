@@ -19,7 +19,7 @@ mod sync {
 use std::sync::Arc;
 
 use loom::thread;
-use ring::{Pushed, Ring};
+use ring::Ring;
 use sync::{AtomicBool, AtomicU32, Mutex, Ordering::Relaxed};
 use workers::{Rest, Workers};
 
@@ -148,17 +148,20 @@ fn a_rank_that_waits_for_the_outside_is_no_stall() {
 }
 
 #[test]
-fn a_cell_pushed_as_its_receiver_leaves_is_seen_by_one_of_them() {
+fn a_cell_pushed_as_its_receiver_leaves_is_found_or_refused() {
     model(|| {
         let ring = Arc::new(Ring::with_slots(2));
         let sender = thread::spawn({
             let ring = ring.clone();
             move || ring.push([1, 2, 3], 8, |payload| payload.fill(9))
         });
-        ring.set_attended(false);
-        let found = ring.pop(|header, payload| (header, payload.to_vec()));
-        let pushed = sender.join().unwrap();
-        assert!(found.is_some() || pushed != Pushed::Attended, "nobody will look at the cell");
+        ring.set_open(false);
+        let mut found = None;
+        while ring.popped() < ring.claimed() {
+            thread::yield_now();
+            found = ring.pop(|header, payload| (header, payload.to_vec()));
+        }
+        assert_eq!(found.is_some(), sender.join().unwrap(), "nobody will look at the cell");
         assert!(found.is_none_or(|(header, payload)| header == [1, 2, 3] && payload == [9; 8]));
     });
 }

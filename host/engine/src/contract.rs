@@ -260,3 +260,6 @@ pub enum Fault {
     #[error("{0}")]
     Invalid(&'static str),
 }
+
+/// The completion of an operation, unless it is still pending.
+pub type Begun = Result<Option<Completion>, Fault>;

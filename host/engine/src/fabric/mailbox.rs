@@ -6,7 +6,7 @@ use crossbeam_utils::{Backoff, CachePadded};
 use spin::mutex::{SpinMutex, SpinMutexGuard as Guard};
 
 use super::Fabric;
-use super::ring::{Header, Pushed, Ring};
+use super::ring::{Header, Ring};
 use crate::contract::Completion;
 use crate::{Host, Rank};
 
@@ -87,15 +87,23 @@ pub trait Mailboxes<H: Host> {
     /// Locks a mailbox for anyone, once all that was pushed before is in it.
     #[inline(always)]
     fn lock(&self, rank: Rank) -> Guard<'_, Self::State> {
-        let mut state = self.lock_own(rank);
+        let mut state = self.lock_past_ring(rank);
         if let Some(ring) = &self.mailbox(rank).ring {
-            let claimed = ring.claimed();
-            while ring.popped() < claimed {
-                std::thread::yield_now();
-                self.drain(rank, ring, &mut state);
-            }
+            self.drain_claimed(rank, ring, &mut state);
         }
         state
+    }
+
+    /// Takes in the cells that senders are still writing, too.
+    #[inline(always)]
+    fn drain_claimed(&self, rank: Rank, ring: &Ring, state: &mut Self::State) {
+        let claimed = ring.claimed();
+        while ring.popped() < claimed {
+            if !ring.ready() {
+                std::thread::yield_now();
+            }
+            self.drain(rank, ring, state);
+        }
     }
 
     #[inline(never)]
@@ -112,7 +120,7 @@ pub trait Mailboxes<H: Host> {
             |header, payload| self.take(rank, state, header, payload),
         )?;
         if completion.is_none() && self.is_full(state) {
-            ring.set_attended(false);
+            ring.set_open(false);
         }
         Some(completion)
     }
@@ -127,11 +135,7 @@ pub trait Mailboxes<H: Host> {
         fill: impl FnOnce(&mut [u8]),
     ) -> bool {
         let Some(ring) = &self.mailbox(rank).ring else { return false };
-        let pushed = ring.push(header, length, fill);
-        if pushed == Pushed::Unattended {
-            drop(self.lock(rank));
-        }
-        pushed != Pushed::Refused
+        ring.push(header, length, fill)
     }
 
     /// Looks at a rank's own ring. Every nanosecond here adds to a message's latency, so what the
@@ -147,12 +151,24 @@ pub trait Mailboxes<H: Host> {
         completion
     }
 
+    /// As `look`, for up to `most` cells under one lock. `found` is given what they complete.
+    #[inline(always)]
+    fn look_at_many(&self, rank: Rank, most: u32, mut found: impl FnMut(Completion)) {
+        let Some(ring) = self.mailbox(rank).ring.as_ref().filter(|ring| ring.ready()) else {
+            return;
+        };
+        let state = &mut *self.mailbox(rank).state.lock();
+        for _ in 0..ring.count_ready(most) {
+            self.pop(rank, ring, state).flatten().into_iter().for_each(&mut found);
+        }
+    }
+
     /// Says whether a rank is `awake`, and so will look at its ring.
     fn attend(&self, rank: Rank, awake: bool) {
         if let Some(ring) = &self.mailbox(rank).ring {
             let state = &mut *self.mailbox(rank).state.lock();
-            ring.set_attended(awake && !self.is_full(state));
-            self.drain(rank, ring, state);
+            ring.set_open(awake && !self.is_full(state));
+            self.drain_claimed(rank, ring, state);
         }
     }
 
@@ -160,7 +176,7 @@ pub trait Mailboxes<H: Host> {
     #[inline(always)]
     fn reopen(&self, rank: Rank, state: &Self::State) {
         if let Some(ring) = self.mailbox(rank).ring.as_ref().filter(|_| !self.is_full(state)) {
-            ring.set_attended(true);
+            ring.set_open(true);
         }
     }
 }

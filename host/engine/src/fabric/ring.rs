@@ -3,8 +3,8 @@
 //! Matching in the sender would drag the receiver's lock, queue and buffer across cores and back.
 //! Any rank may push. Only the holder of the receiver's mailbox lock may pop.
 
-use crate::sync::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use crate::sync::{AtomicBool, AtomicU64, fence};
+use crate::sync::Ordering::{Acquire, Relaxed, Release};
+use crate::sync::{AtomicBool, AtomicU64};
 
 const HEADER_WORDS: usize = 3;
 const PAYLOAD_WORDS: usize = 28;
@@ -69,29 +69,26 @@ fn words_for(length: usize) -> usize {
 #[repr(align(128))]
 struct Line<T>(T);
 
+/// In the tail: no slot can be claimed. A claim thus learns whether the receiver will come, and a
+/// sender needs no fence after its stores, which would make it wait for their cache line.
+const CLOSED: u64 = 1 << 63;
+
 struct Writers {
     tail: AtomicU64,
     /// The tail may reach this without a look at the reader's line.
     room: AtomicU64,
 }
 
+struct Reader {
+    head: AtomicU64,
+    /// What the tail says too, on a line that is not the writers'.
+    is_open: AtomicBool,
+}
+
 pub struct Ring {
     slots: Box<[Slot]>,
     writers: Line<Writers>,
-    head: Line<AtomicU64>,
-    /// The receiver will look at the ring before it sleeps.
-    attended: Line<AtomicBool>,
-}
-
-/// What became of a cell.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Pushed {
-    /// The receiver will find it.
-    Attended,
-    /// It is in the ring, but the receiver may have gone: the sender must empty the ring for it.
-    Unattended,
-    /// It is not in the ring.
-    Refused,
+    reader: Line<Reader>,
 }
 
 impl Ring {
@@ -106,8 +103,7 @@ impl Ring {
         Self {
             slots: (0..slots).map(slot).collect(),
             writers: Line(Writers { tail: zero(), room: AtomicU64::new(slots) }),
-            head: Line(zero()),
-            attended: Line(AtomicBool::new(true)),
+            reader: Line(Reader { head: zero(), is_open: AtomicBool::new(true) }),
         }
     }
 
@@ -116,13 +112,11 @@ impl Ring {
         &self.slots[number as usize & (self.slots.len() - 1)]
     }
 
-    /// Offers a cell whose payload is the first `length` bytes that `fill` writes.
+    /// Offers a cell whose payload is the first `length` bytes that `fill` writes. Returns false if
+    /// the ring is full or closed.
     #[inline(always)]
-    pub fn push(&self, header: Header, length: usize, fill: impl FnOnce(&mut [u8])) -> Pushed {
-        if !self.attended.0.load(Relaxed) {
-            return Pushed::Refused;
-        }
-        let Some(number) = self.claim() else { return Pushed::Refused };
+    pub fn push(&self, header: Header, length: usize, fill: impl FnOnce(&mut [u8])) -> bool {
+        let Some(number) = self.claim() else { return false };
         let slot = self.slot(number);
         // The header goes first, so that the cache line is on its way while `fill` runs.
         for (word, value) in slot.header.iter().zip(header) {
@@ -134,17 +128,18 @@ impl Ring {
             slot.store::<PAYLOAD_WORDS>(length, fill);
         }
         slot.stamp.store((number + 1) << 8 | length as u64, Release);
-        // Pairs with the fence in `set_attended`.
-        fence(SeqCst);
-        if self.attended.0.load(Relaxed) { Pushed::Attended } else { Pushed::Unattended }
+        true
     }
 
     #[inline]
     fn claim(&self) -> Option<u64> {
         let Writers { tail, room } = &self.writers.0;
         let step = |number| {
+            if number & CLOSED != 0 {
+                return None;
+            }
             if number >= room.load(Acquire) {
-                let limit = self.head.0.load(Acquire) + self.slots.len() as u64;
+                let limit = self.reader.0.head.load(Acquire) + self.slots.len() as u64;
                 if number >= limit {
                     return None;
                 }
@@ -157,7 +152,7 @@ impl Ring {
 
     #[inline(always)]
     fn next(&self) -> Option<(u64, &Slot, usize)> {
-        let number = self.head.0.load(Relaxed);
+        let number = self.reader.0.head.load(Relaxed);
         let slot = self.slot(number);
         let stamp = slot.stamp.load(Acquire);
         (stamp >> 8 == number + 1).then_some((number, slot, (stamp & 0xff) as usize))
@@ -167,6 +162,13 @@ impl Ring {
     #[inline(always)]
     pub fn ready(&self) -> bool {
         self.next().is_some()
+    }
+
+    /// How many cells `pop` would find, up to `most`. Their cache lines all travel at once here.
+    #[inline(always)]
+    pub fn count_ready(&self, most: u32) -> u32 {
+        let is_written = |&number: &u64| self.slot(number).stamp.load(Acquire) >> 8 == number + 1;
+        (self.popped()..).take(most as usize).take_while(is_written).count() as u32
     }
 
     /// Shows `take` the oldest cell, if there is one, and removes it.
@@ -179,26 +181,26 @@ impl Ring {
         } else {
             slot.load::<PAYLOAD_WORDS, T>(header, length, take)
         };
-        self.head.0.store(number + 1, Release);
+        self.reader.0.head.store(number + 1, Release);
         Some(taken)
     }
 
     /// How many slots were ever claimed. One that is claimed but unwritten hides those behind it,
     /// so a sender must pop up to here before it can be sure that its own cells are through.
     pub fn claimed(&self) -> u64 {
-        self.writers.0.tail.load(Relaxed)
+        self.writers.0.tail.load(Relaxed) & !CLOSED
     }
 
     pub fn popped(&self) -> u64 {
-        self.head.0.load(Relaxed)
+        self.reader.0.head.load(Relaxed)
     }
 
-    /// After this says false, the caller must pop once more.
+    /// Once it is closed, the caller must pop all that was claimed before the receiver sleeps.
     #[inline]
-    pub fn set_attended(&self, attended: bool) {
-        if self.attended.0.load(Relaxed) != attended {
-            self.attended.0.store(attended, Relaxed);
-            fence(SeqCst);
+    pub fn set_open(&self, is_open: bool) {
+        if self.reader.0.is_open.load(Relaxed) != is_open {
+            self.reader.0.is_open.store(is_open, Relaxed);
+            self.writers.0.tail.fetch_xor(CLOSED, Relaxed);
         }
     }
 }

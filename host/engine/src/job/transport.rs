@@ -1,17 +1,16 @@
 //! The `transport` interface, and what arrives from other processes: each goes to its room.
 
+use std::cell::Cell;
+
 use super::Job;
 use crate::contract::{
-    Access, Collecting, Completion, Fault, Meeting, Pattern, Sending, Span, WindowRequest,
+    Access, Begun, Collecting, Completion, Fault, Meeting, Pattern, Sending, Span, WindowRequest,
     Withdrawal,
 };
 use crate::evidence::{Cause, Testimony};
 use crate::fabric::{Eager, Mailboxes, Message, Operands, Server};
 use crate::link::Control;
 use crate::{Context, Host, Rank, Token};
-
-/// The completion of an operation, unless it is still pending.
-type Begun = Result<Option<Completion>, Fault>;
 
 /// Methods that a room has under the same name.
 macro_rules! forward {
@@ -83,16 +82,26 @@ impl<H: Host> Job<H> {
     /// `completions.poll-many`.
     pub fn poll_many(&self, rank: Rank, room: Span, linger: bool) -> Result<u32, Fault> {
         const BYTES: u32 = 20;
-        let (start, mut count) = (self.ranks.lent(rank, room)?, 0);
-        while count < room.length / BYTES
-            && let Some(completion) = self.poll(rank, linger && count == 0)
-        {
-            let Completion { token, outcome, label, tag, length } = completion;
+        let (start, most, count) =
+            (self.ranks.lent(rank, room)?, room.length / BYTES, Cell::new(0));
+        let store = |Completion { token, outcome, label, tag, length }| {
             let words = [token, outcome as u32, label, tag as u32, length].map(u32::to_le_bytes);
-            self.host().write(start.offset(count * BYTES), words.as_flattened());
-            count += 1;
+            self.host().write(start.offset(count.get() * BYTES), words.as_flattened());
+            count.update(|count| count + 1);
+        };
+        while count.get() < most
+            && let Some(completion) = self.poll(rank, linger && count.get() == 0)
+        {
+            store(completion);
+            // Those in the queue are older than any that the ring would give.
+            if !self.fabric.has_completion(rank) {
+                self.messages.look_at_many(rank, most - count.get(), |completion| {
+                    self.ranks[rank].settle();
+                    store(completion);
+                });
+            }
         }
-        Ok(count)
+        Ok(count.get())
     }
 
     #[inline(always)]

@@ -4,15 +4,13 @@ use std::ops::DerefMut;
 
 use super::queue::{ANY, Position};
 use super::{Kind, Messages, Posted, Queues};
-use crate::contract::{Completion, Fault, Outcome, Pattern, Span};
+use crate::contract::{Begun, Completion, Fault, Outcome, Pattern, Span};
 use crate::events::Note;
 use crate::fabric::{Mailboxes, Message};
 use crate::{Host, Rank, Token, lock};
 
 /// How many of the oldest messages a seeded wildcard draws among.
 const WILDCARD_CANDIDATES: usize = 256;
-
-type Begun = Result<Option<Completion>, Fault>;
 
 impl<H: Host> Messages<H> {
     #[inline]

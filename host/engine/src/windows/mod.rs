@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use crate::budget::{self, Charge};
-use crate::contract::{Access, Completion, Fault, Outcome, Span, Update, WindowRequest};
+use crate::contract::{Access, Begun, Completion, Fault, Outcome, Span, Update, WindowRequest};
 use crate::evidence::{Awaited, Pending, Snapshot};
 use crate::fabric::{Fabric, Operands, Transport, via};
 use crate::limits::cost;
@@ -71,9 +71,6 @@ impl Window {
         }
     }
 }
-
-/// The completion of a request, unless it is still pending.
-type Begun = Result<Option<Completion>, Fault>;
 
 impl<H: Host> Windows<H> {
     pub fn new(fabric: Arc<Fabric<H>>) -> Self {
@@ -219,13 +216,10 @@ impl<H: Host> Windows<H> {
     /// Adds those who wait for locks to a snapshot.
     pub fn list(&self, snapshot: &mut Snapshot) {
         for target in self.ranks.local() {
-            for (&window, Window { holders, waiters, .. }) in self.of(target).iter() {
+            for Window { holders, waiters, .. } in self.of(target).values() {
                 snapshot.pending.extend(waiters.iter().map(|&Waiter { rank, token, .. }| {
-                    let awaits = Awaited::Lock {
-                        window,
-                        target,
-                        holders: holders.keys().copied().collect(),
-                    };
+                    let awaits =
+                        Awaited::Lock { target, holders: holders.keys().copied().collect() };
                     Pending { rank, token, awaits, note: Default::default() }
                 }));
             }
