@@ -6,16 +6,18 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::{Keyval, Kind, Object, Value};
+use crate::{Keyval, Object, Value};
 
 const FEWEST_SLOTS: usize = 16;
 const MOST_SLOTS: usize = 8192;
 /// Objects are hashed into 2^this groups, and a group's entries are forgotten together.
 const GROUP_BITS: u32 = 6;
+/// The step between epochs, which leaves room for a kind.
+const EPOCH: u32 = 4;
 
 pub(crate) struct Cache {
     /// Empty while the cache is off, and otherwise a power of two long.
-    slots: Vec<Option<Entry>>,
+    slots: Vec<Entry>,
     /// An entry counts only while it has its group's epoch.
     epochs: [u32; 1 << GROUP_BITS],
     /// Entries pushed out since growth was last considered.
@@ -24,11 +26,21 @@ pub(crate) struct Cache {
 
 #[derive(Clone, Copy)]
 struct Entry {
-    id: u32,
-    keyval: Keyval,
-    epoch: u32,
-    kind: Kind,
+    /// The object's id, and the keyval.
+    key: u64,
+    /// An epoch, plus the object's kind.
+    stamp: u32,
     value: Value,
+}
+
+impl Entry {
+    /// No kind has this number.
+    const VACANT: Entry = Entry { key: 0, stamp: EPOCH - 1, value: Value::Opaque(0) };
+}
+
+#[inline]
+fn key(object: Object, keyval: Keyval) -> u64 {
+    u64::from(object.id) << 32 | u64::from(keyval)
 }
 
 #[inline]
@@ -48,26 +60,23 @@ impl Cache {
 
     pub fn enable(&mut self) {
         if self.slots.is_empty() {
-            self.slots = vec![None; FEWEST_SLOTS];
+            self.slots = vec![Entry::VACANT; FEWEST_SLOTS];
         }
     }
 
     #[inline]
     pub fn get(&self, object: Object, keyval: Keyval) -> Option<Value> {
-        let entry = self.slots.get(self.index(object, keyval))?.as_ref()?;
-        // One test for all, since Cranelift makes each test that passes a jump.
-        let same_key = (entry.keyval == keyval) & (entry.id == object.id);
-        let current = entry.epoch == self.epochs[group(object.id)];
-        (same_key & (entry.kind == object.kind) & current).then_some(entry.value)
+        let entry = self.slots.get(self.index(object, keyval))?;
+        (entry.key == key(object, keyval) && entry.stamp == self.stamp(object))
+            .then_some(entry.value)
     }
 
     pub fn remember(&mut self, object: Object, keyval: Keyval, value: Value) {
-        let (index, Object { kind, id }) = (self.index(object, keyval), object);
+        let entry = Entry { key: key(object, keyval), stamp: self.stamp(object), value };
+        let index = self.index(object, keyval);
         let Some(slot) = self.slots.get_mut(index) else { return };
-        let evicted =
-            slot.replace(Entry { id, keyval, epoch: self.epochs[group(id)], kind, value });
-        if evicted.is_some_and(|old| (old.id, old.keyval) != (id, keyval) && self.is_current(&old))
-        {
+        let evicted = core::mem::replace(slot, entry);
+        if evicted.key != entry.key && self.is_current(&evicted) {
             self.grow_if_crowded();
         }
     }
@@ -75,15 +84,15 @@ impl Cache {
     pub fn forget(&mut self, object: Object, keyval: Keyval) {
         if self.get(object, keyval).is_some() {
             let index = self.index(object, keyval);
-            self.slots[index] = None;
+            self.slots[index] = Entry::VACANT;
         }
     }
 
     pub fn forget_object(&mut self, object: Object) {
         let epoch = &mut self.epochs[group(object.id)];
-        *epoch = epoch.wrapping_add(1);
+        *epoch = epoch.wrapping_add(EPOCH);
         if *epoch == 0 {
-            self.slots.fill(None);
+            self.slots.fill(Entry::VACANT);
         }
     }
 
@@ -94,8 +103,13 @@ impl Cache {
     }
 
     #[inline]
+    fn stamp(&self, object: Object) -> u32 {
+        self.epochs[group(object.id)] + object.kind as u32
+    }
+
     fn is_current(&self, entry: &Entry) -> bool {
-        entry.epoch == self.epochs[group(entry.id)]
+        let epoch = self.epochs[group((entry.key >> 32) as u32)];
+        entry.stamp.wrapping_sub(epoch) < Entry::VACANT.stamp
     }
 
     /// Collisions alone do not make it grow, so its size follows the attributes that exist.
@@ -106,9 +120,9 @@ impl Cache {
             return;
         }
         self.evictions = 0;
-        let current = self.slots.iter().flatten().filter(|entry| self.is_current(entry));
+        let current = self.slots.iter().filter(|entry| self.is_current(entry));
         if size < MOST_SLOTS && current.count() > size / 2 {
-            self.slots = vec![None; 2 * size];
+            self.slots = vec![Entry::VACANT; 2 * size];
         }
     }
 }

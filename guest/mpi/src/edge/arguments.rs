@@ -128,7 +128,7 @@ impl Out<usize> {
     #[inline(always)]
     pub fn both(value: usize, flag: usize) -> Option<(Out<usize>, Out<bool>)> {
         let misaligned = (value % size_of::<usize>()) | (flag % size_of::<i32>());
-        ((misaligned == 0) & memory::contains(value) & memory::contains(flag))
+        (misaligned == 0 && memory::contains(value) && memory::contains(flag))
             .then_some((Out(value, PhantomData), Out(flag, PhantomData)))
     }
 }

@@ -33,7 +33,8 @@ pub fn end() -> u64 {
 #[inline(always)]
 pub fn contains(address: usize) -> bool {
     let page = address.wrapping_sub(BIAS as usize) >> 16;
-    (address >= LOWEST_ADDRESS as usize) & (page < memory_pages())
+    // With a bias, the lowest addresses wrap past the end.
+    (IS_64_BIT || address >= LOWEST_ADDRESS as usize) && page < memory_pages()
 }
 
 /// # Safety
