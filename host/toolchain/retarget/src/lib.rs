@@ -46,7 +46,10 @@ pub fn flang_options(target: Target) -> &'static [&'static str] {
 
 /// The options with which clang must compile what [`retarget`] returns.
 pub fn clang_options(target: Target) -> &'static [&'static str] {
-    if target == Target::Wasm32 { wasm32::CLANG_OPTIONS } else { &[] }
+    match target {
+        Target::Wasm64 => wasm64::CLANG_OPTIONS,
+        Target::Wasm32 => wasm32::CLANG_OPTIONS,
+    }
 }
 
 /// What the program will be linked with.

@@ -12,6 +12,10 @@ use crate::{MpiProcedures, Refusal, Warning};
 pub const FLANG_OPTIONS: &[&str] =
     &["-triple", "riscv64-unknown-linux-gnu", "-mmlir", "--disable-target-rewrite"];
 
+/// Strength reduction is off for C. In Fortran it takes the lower bound out of each subscript, which
+/// saves a sparse product a sixth of its time.
+pub const CLANG_OPTIONS: &[&str] = &["-mllvm", "-disable-lsr=false"];
+
 /// One loop will do: no program lives to see step 2⁶².
 const STEPS: Steps = Steps {
     opening: r#"
