@@ -1,4 +1,5 @@
 // Does what its first argument names, for the tests of how jobs run and end.
+#include <fcntl.h>
 #include <mpi.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -34,6 +35,26 @@ static void doze(void) {
     if (rank == 1) usleep(20000), fclose(fopen("made", "w"));
     MPI_Barrier(MPI_COMM_WORLD);
     if (rank == 0) puts("woke");
+}
+
+// Rank 1's line is held until rank 0's is whole, which it never is.
+static void held(void) {
+    if (rank == 0) fputs("working", stderr);
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (rank == 1) puts("result");
+}
+
+static void ask_for_ever(void) {
+    for (int size;;) MPI_Type_size(MPI_INT, &size);
+}
+
+static void shrink_files(void) {
+    for (int file = 0; file < 8; file++) {
+        char path[16];
+        sprintf(path, "/tmp/%d", file);
+        int descriptor = open(path, O_CREAT | O_RDWR, 0600);
+        printf("%d", posix_fallocate(descriptor, 0, 16 << 20) + ftruncate(descriptor, 1));
+    }
 }
 
 static void flood(void) {
@@ -138,7 +159,8 @@ static const struct {
             {"quit", quit},         {"trap", trap},         {"deadlock", deadlock},
             {"handle", wild_handle}, {"buffer", wild_buffer}, {"read", read_files},
             {"show", show},         {"allocate", allocate}, {"chance", chance},
-            {"outrun", outrun},     {"sum", sum},           {"flood-errors", flood_errors}};
+            {"outrun", outrun},     {"sum", sum},           {"flood-errors", flood_errors},
+            {"held", held},         {"ask_for_ever", ask_for_ever}, {"shrink_files", shrink_files}};
 
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);

@@ -49,11 +49,20 @@ int main(int argc, char **argv)
     MPI_Win_unlock_all(window);
     if (rank == size - 1) printf("%d\n", lead);
 
-    // A program may count on running ahead, though the standard does not promise it.
+    // A program may count on running ahead, though the standard does not promise it. The barrier
+    // is then still open when the job stands still, and its last member only polls.
+    MPI_Request barrier;
+    MPI_Comm aside;
+    int has_ended = 0;
+    MPI_Comm_dup(MPI_COMM_WORLD, &aside);
+    if (rank != 0) MPI_Ibarrier(aside, &barrier);
     if (rank == 0) MPI_Recv(&data, 1, MPI_INT, size - 1, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
     for (int i = 0; i < STEPS; i++) step(1, size - 1, NULL);
     if (rank == size - 1) MPI_Send(&data, 1, MPI_INT, 0, 0, MPI_COMM_WORLD);
+    if (rank == 0) MPI_Ibarrier(aside, &barrier);
+    while (!has_ended) MPI_Test(&barrier, &has_ended, MPI_STATUS_IGNORE);
 
+    MPI_Comm_free(&aside);
     MPI_Request_free(&persistent);
     MPI_Win_free(&window);
     MPI_Finalize();

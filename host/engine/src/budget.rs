@@ -75,12 +75,17 @@ impl Charge {
         covered.then_some(()).ok_or(Fault::OverBudget(self.budget.limit))
     }
 
+    /// Gives back all that it has beyond `bytes`.
+    pub fn shrink_to(&self, bytes: u64) {
+        let before = self.bytes.fetch_min(bytes, Relaxed);
+        self.budget.used.fetch_sub(before.saturating_sub(bytes), Relaxed);
+    }
+
     /// Gives back most of what it has beyond `bytes`.
     #[inline]
     pub(crate) fn trim(&self, bytes: u64) {
         if self.bytes.load(Relaxed) > bytes + 2 * BLOCK {
-            let kept = bytes + BLOCK;
-            self.budget.used.fetch_sub(self.bytes.swap(kept, Relaxed) - kept, Relaxed);
+            self.shrink_to(bytes + BLOCK);
         }
     }
 

@@ -136,7 +136,7 @@ pub enum Awaited {
     /// A collective needs its other members.
     Collective { context: Context, sequence: u32 },
     /// A window lock needs its holders to release it.
-    Lock { window: Context, target: Rank, holders: Vec<Rank> },
+    Lock { target: Rank, holders: Vec<Rank> },
 }
 
 /// A collective that waits for members.

@@ -7,8 +7,11 @@ pub const DEFAULT_BUDGET: u64 = if usize::BITS == 64 { 4 << 30 } else { 3 << 29 
 pub mod cost {
     /// With its completion, until the rank collects that.
     pub const OPERATION: u64 = 1024;
-    /// Beside its bytes.
-    pub const QUEUED_MESSAGE: u64 = 256;
+    /// Of a message that is copied aside.
+    #[inline]
+    pub const fn queued_message(length: u32) -> u64 {
+        length as u64 + 256
+    }
     /// Beside 4 bytes for each member. The member that enters it first pays.
     pub const OPEN_COLLECTIVE: u64 = 256;
     pub const WINDOW: u64 = 2048;
@@ -41,3 +44,6 @@ pub fn margin(ranks: u32) -> u64 {
 
 /// The least `MPI_UNIVERSE_SIZE` of a job that can spawn, as on a small machine.
 pub const LEAST_UNIVERSE: u32 = 8;
+
+/// A backtrace this deep may have lost its middle to the host, and no shallower one.
+pub const RUNAWAY_DEPTH: usize = 2000;

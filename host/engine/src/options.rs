@@ -40,6 +40,8 @@ pub struct Options {
     pub buffer_sends: bool,
     /// End the job, as a failure, once it has long done nothing but poll.
     pub limit_polling: bool,
+    /// The program may be a serial one, which fails before `MPI_Init` by its exit code alone.
+    pub may_be_serial: bool,
     /// Record calls, messages and attribute events for a trace.
     pub trace: bool,
     /// Add up time and bytes by call and by rank.

@@ -35,5 +35,6 @@ impl Charges {
             self.0.push((before, PAYER.with_borrow(|budget| budget.overdraw(after - before))));
         }
         while self.0.pop_if(|(from, _)| *from >= after).is_some() {}
+        self.0.last().inspect(|(from, charge)| charge.shrink_to(after - from));
     }
 }

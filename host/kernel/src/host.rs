@@ -41,6 +41,8 @@ pub(crate) trait Engine {
     fn seeded_random(&self) -> Option<u64>;
     fn rouse(&self, rank: Rank);
     fn is_ahead(&self) -> bool;
+    /// The number in a rank's processor name.
+    fn node(&self, rank: Rank) -> u32;
 
     fn read(&self, rank: Rank, address: u32, into: &mut [u8]) {
         self.memories().read(Place { rank, address }, into);
@@ -98,5 +100,9 @@ impl<H: Host> Engine for Job<H> {
 
     fn is_ahead(&self) -> bool {
         self.is_ahead()
+    }
+
+    fn node(&self, rank: Rank) -> u32 {
+        self.locate(rank).process
     }
 }

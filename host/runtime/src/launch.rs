@@ -67,6 +67,8 @@ pub struct Launch {
     pub buffer_sends: bool,
     /// End the job, as a failure, once it has long done nothing but poll.
     pub limit_polling: bool,
+    /// The program may be a serial one, which fails before `MPI_Init` by its exit code alone.
+    pub may_be_serial: bool,
     /// Record [`Finished::trace`].
     pub trace: bool,
     /// Add up time and bytes in the outcome.
@@ -119,6 +121,7 @@ impl Launch {
             check: false,
             buffer_sends: false,
             limit_polling: false,
+            may_be_serial: false,
             trace: false,
             stats: false,
             no_attribute_cache: false,
@@ -187,6 +190,7 @@ impl Launch {
             check: self.check,
             buffer_sends: self.buffer_sends,
             limit_polling: self.limit_polling,
+            may_be_serial: self.may_be_serial,
             trace: self.trace,
             stats: self.stats,
             no_attribute_cache: self.no_attribute_cache,

@@ -14,11 +14,13 @@
 
 mod address_space;
 mod cluster;
+mod code;
 mod imports;
 mod launch;
 mod linux;
 mod memory;
 mod meter;
+mod native;
 mod outlet;
 mod program;
 mod rank;

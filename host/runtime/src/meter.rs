@@ -10,7 +10,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use rustix::time::{ClockId, clock_gettime};
 use wasmpi_engine::{Job, Rank};
 
-use crate::running::Native;
+use crate::native::Native;
 
 const MEASURED_TURNS_PER_TICK: u32 = 8;
 

@@ -19,6 +19,7 @@ const LOOK: Timespec = Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
 const PIPE_BUF: usize = 4096;
 
 /// Two threads may both find a pipe's last room, and the second to write would block for good.
+/// Only pipes take turns: a terminal or a socket that has room can still block.
 static WRITING: Mutex<()> = Mutex::new(());
 
 /// When a job stops waiting for whoever reads its output.
@@ -46,6 +47,7 @@ pub struct Outlet {
     stream: Arc<dyn AsFd + Send + Sync>,
     /// It is no regular file.
     may_block: bool,
+    is_pipe: bool,
     patience: Patience,
     abandoned: bool,
 }
@@ -58,7 +60,7 @@ impl Outlet {
         };
         let kind = fstat(&stream).map(|status| FileType::from_raw_mode(status.st_mode));
         let may_block = kind != Ok(FileType::RegularFile);
-        Self { stream, may_block, patience, abandoned: false }
+        Self { stream, may_block, is_pipe: kind == Ok(FileType::Fifo), patience, abandoned: false }
     }
 
     fn has_room(&self, within: &Timespec) -> io::Result<bool> {
@@ -72,7 +74,7 @@ impl Write for Outlet {
         let piece = if self.may_block { &bytes[..bytes.len().min(PIPE_BUF)] } else { bytes };
         while !self.abandoned {
             if self.has_room(&LOOK)?
-                && let _turn = self.may_block.then(|| lock(&WRITING))
+                && let _turn = self.is_pipe.then(|| lock(&WRITING))
                 && self.has_room(&Timespec::default())?
             {
                 match rustix::io::write(&self.stream, piece) {

@@ -24,8 +24,11 @@ pub(crate) const NATIVE_STACK: usize = 8 << 20;
 /// For the host's own frames, on top of the deepest guest.
 pub(crate) const HOST_STACK: usize = 512 << 10;
 
+/// A stack full of all but the smallest frames. wasmtime reserves 72 bytes for each at every backtrace,
+/// and past 32 MiB `malloc` would map and unmap them each time, doubling the cost of an observed call.
+const MOST_FRAMES: usize = NATIVE_STACK / 32;
 /// How much of a deep stack a report gets, at its inner and its outer end.
-const INNER_FRAMES: usize = 2000;
+const INNER_FRAMES: usize = wasmpi_engine::limits::RUNAWAY_DEPTH;
 const OUTER_FRAMES: usize = 50;
 
 /// The checks that native code may have. Each can double a tight loop's time, so a flavour is
@@ -202,7 +205,7 @@ fn engine(flavour: Flavour) -> Result<Engine> {
         .epoch_interruption(flavour.interruptible)
         .async_stack_size(NATIVE_STACK + HOST_STACK)
         .max_wasm_stack(NATIVE_STACK)
-        .wasm_backtrace_max_frames(NonZeroUsize::new(NATIVE_STACK / 16));
+        .wasm_backtrace_max_frames(NonZeroUsize::new(MOST_FRAMES));
     if flavour.bounds == Bounds::Packed {
         config.with_host_stack(Arc::new(Stacks));
     }

@@ -5,73 +5,22 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use wasmpi_engine::console::Stream;
 use wasmpi_engine::evidence::{Cause, Stack, Trap};
-use wasmpi_engine::{Job, Rank, SEEDED_PROGRAM_NAME, lock};
+use wasmpi_engine::{Job, Rank};
 use wasmpi_kernel::Process;
 use wasmtime::component::ResourceTable;
 use wasmtime::{AsContext, ResourceLimiter, Store, StoreContextMut, UpdateDeadline, WasmBacktrace};
-use wasmtime_wasi::p2::bindings::CommandPre;
 use wasmtime_wasi::{I32Exit, WasiCtx};
 
 use crate::address_space::{self, WHOLE_MEMORY};
-use crate::program::Flavour;
-use crate::running::{Native, Shared};
-use crate::{Launch, Program};
+use crate::code::Code;
+use crate::native::Native;
+use crate::running::Shared;
 
 const MAX_TABLE_ELEMENTS: usize = 1 << 20;
 
 /// How often a rank of an ending job may be found computing before it is interrupted. A count, since
 /// on a busy machine time passes without the rank running.
 const LAST_WORDS: u32 = 10;
-
-/// An application, ready to be instantiated.
-pub(crate) struct Code {
-    program: Program,
-    pub native: CommandPre<RankState>,
-    pub argv: Vec<String>,
-    environment: Vec<(String, String)>,
-    has_rank_variables: bool,
-    flavour: Flavour,
-    /// Where its ranks start, if not where the job's do.
-    pub directory: String,
-}
-
-impl Code {
-    pub fn new(launch: &Launch, index: usize, flavour: Flavour) -> Result<Self> {
-        let (application, environment) =
-            (&launch.applications[index], launch.environment_of(index));
-        let program = application.program.clone();
-        let name = if launch.seed.is_some() { SEEDED_PROGRAM_NAME } else { program.name() };
-        let argv = [name.to_owned()].into_iter().chain(application.arguments.clone()).collect();
-        Ok(Self {
-            native: program.native(flavour)?,
-            program,
-            argv,
-            environment,
-            has_rank_variables: launch.rank_variables,
-            flavour,
-            directory: String::new(),
-        })
-    }
-
-    /// That of any rank. A spawned program is compiled when its first rank starts.
-    fn of(shared: &Shared, rank: Rank) -> Result<Arc<Self>> {
-        let first = |rank| &shared.code[shared.job.options().application_of(rank)];
-        let Some(spawned) = shared.job.spawned(rank) else { return Ok(first(rank).clone()) };
-        let Self { environment, has_rank_variables, flavour, .. } = &**first(spawned.ancestor);
-        let is_it = |program: &&Program| Arc::ptr_eq(&program.component(), &spawned.component);
-        let program = lock(&shared.job.host().programs).iter().find(is_it).cloned();
-        let program = program.context("a spawned program was not prepared")?;
-        Ok(Arc::new(Self {
-            native: program.native(*flavour)?,
-            program,
-            argv: spawned.arguments.clone(),
-            environment: environment.clone(),
-            has_rank_variables: *has_rank_variables,
-            flavour: *flavour,
-            directory: spawned.directory.clone(),
-        }))
-    }
-}
 
 /// The data of a rank's store.
 pub(crate) struct RankState {

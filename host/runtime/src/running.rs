@@ -1,23 +1,23 @@
 //! A job in progress, and the thread that watches over it.
 
-use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
+use std::sync::mpsc::{Receiver, sync_channel};
 use std::sync::{Arc, Mutex, Once};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context as _, Result};
-use wasmpi_engine::cluster::Link;
 use wasmpi_engine::console::Stream;
 use wasmpi_engine::evidence::Cause;
-use wasmpi_engine::{Job, Options, Place, Rank, lock};
+use wasmpi_engine::{Job, Options};
 
 use crate::address_space::{self, Bounds, WASM_PAGE, WHOLE_MEMORY};
+use crate::code::Code;
 use crate::memory::Memories;
 use crate::meter::Meter;
+use crate::native::Native;
 use crate::program::{Flavour, HOST_STACK, NATIVE_STACK};
-use crate::rank::Code;
-use crate::wasi::Surroundings;
+use crate::wasi::{Surroundings, Written};
 use crate::workers::{self, caught};
-use crate::{Launch, Outcome, Outlet, Program, Report, Timing};
+use crate::{Launch, Outcome, Outlet, Report, Timing};
 
 /// How long ranks that compute are waited for once the job is ending.
 const GRACE: Duration = Duration::from_millis(200);
@@ -25,67 +25,6 @@ const GRACE: Duration = Duration::from_millis(200);
 const INTERRUPTED_GRACE: Duration = Duration::from_secs(2);
 /// How often an ending job's interruptible ranks are prodded, and other processes are heard.
 const TICK: Duration = Duration::from_millis(2);
-
-/// The engine's view of this host.
-pub(crate) struct Native {
-    pub memories: Arc<Memories>,
-    link: Option<Box<dyn Link + Send + Sync>>,
-    began: Instant,
-    attention: SyncSender<()>,
-    /// The job's own, and those that its ranks have spawned.
-    pub programs: Mutex<Vec<Program>>,
-}
-
-impl wasmpi_engine::Host for Native {
-    #[inline]
-    fn memory_size(&self, rank: Rank) -> u64 {
-        self.memories.size(rank) as u64
-    }
-
-    #[inline]
-    fn read(&self, from: Place, into: &mut [u8]) {
-        self.memories.read(from, into);
-    }
-
-    #[inline(always)]
-    fn write(&self, to: Place, bytes: &[u8]) {
-        self.memories.write(to, bytes);
-    }
-
-    #[inline]
-    fn copy(&self, from: Place, to: Place, length: u32) {
-        self.memories.copy(from, to, length as usize);
-    }
-
-    fn clock(&self) -> u64 {
-        self.began.elapsed().as_nanos() as u64
-    }
-
-    fn share(&self, (node, key): (u32, u64), members: u32, at: Place, length: u32) -> bool {
-        let spare = address_space::spare_mappings(self.memories.unpacked());
-        self.memories.share((node, key, length), members, at, spare)
-    }
-
-    fn unshare(&self, at: Place) {
-        self.memories.unshare(at);
-    }
-
-    fn prepare(&self, file: Vec<u8>, job: &Options) -> Option<Arc<[u8]>> {
-        let program = Program::load("a spawned program", file).ok()?.for_job(job).ok()?;
-        Some(lock(&self.programs).push_mut(program).component())
-    }
-
-    fn attend(&self) {
-        // If the channel is full, the watcher is about to look anyway.
-        self.attention.try_send(()).ok();
-    }
-
-    #[inline]
-    fn link(&self) -> Option<&dyn Link> {
-        // Constant in a build without the feature, whose engine then has no code for it.
-        Some(self.link.as_deref().filter(|_| cfg!(feature = "cluster"))?)
-    }
-}
 
 /// All that a job's threads share.
 pub(crate) struct Shared {
@@ -208,7 +147,9 @@ impl Running {
         let outcome = caught(|| job.conclude()).unwrap_or_else(|cause| self.outcome_of(cause));
         self.prod();
         surroundings.tenancy.end();
-        let (stdout, stderr, line_left_open) = surroundings.finish_output();
+        let Written { stdout, stderr, line_left_open, failure } = surroundings.finish_output();
+        let failure = failure.filter(|_| outcome.exit_code == 0);
+        let outcome = failure.map_or(outcome, |cause| self.outcome_of(cause));
         let (outcome, trace) = match caught(|| job.options().trace.then(|| job.trace_json())) {
             Ok(trace) => (outcome, trace),
             Err(cause) => (self.outcome_of(cause), None),

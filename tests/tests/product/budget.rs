@@ -43,8 +43,8 @@ fn the_error_names_the_limit() {
 
 #[test]
 fn no_loop_of_collectives_lets_a_rank_run_far_ahead() {
-    let mut launch = Launch::new(&program("tests/runtime/run_ahead.c", &[]), 5);
-    for threads in [1, 2] {
+    for (ranks, threads) in [(5, 1), (5, 2), (2, 2)] {
+        let mut launch = Launch::new(&program("tests/runtime/run_ahead.c", &[]), ranks);
         launch.threads = Some(threads);
         let lead = numbers(&launch.run().unwrap())[0];
         // Twice, since the last loop has collectives of its own to keep pace by.

@@ -86,6 +86,23 @@ fn a_closed_pipe_ends_the_job_quietly() {
 }
 
 #[test]
+fn held_output_that_cannot_be_written_fails_the_job() {
+    let ran = ran(behave("-n 2", "held").stdout(fs::File::create("/dev/full").unwrap()));
+    assert_fails(&ran, &["cannot write the program's output"]);
+}
+
+#[test]
+fn a_rank_in_a_loop_of_calls_is_not_called_blocked() {
+    let ran = ran(&mut behave("--timeout 0.5", "ask_for_ever"));
+    assert!(ran.code == 124 && !ran.stderr.contains("blocked"), "{ran:?}");
+}
+
+#[test]
+fn a_file_that_shrinks_gives_its_memory_back() {
+    assert_eq!(ran(&mut behave("--memory 64M", "shrink_files")).stdout, "00000000");
+}
+
+#[test]
 fn ctrl_c_ends_a_job_that_spins() {
     let mut child = piped(behave("-n 2", "spin"));
     BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();

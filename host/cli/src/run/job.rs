@@ -140,6 +140,7 @@ impl JobArgs {
         launch.directories.clone_from(&self.dir);
         launch.working_directory = self.working_directory()?;
         launch.trusted = self.trusted;
+        launch.may_be_serial = self.direct;
         launch.rank_variables = self.trusted && !self.direct;
         launch.environment =
             environment(&[self.inherited_variables()?, self.variables.clone()].concat());

@@ -13,7 +13,7 @@ use std::process::ExitCode;
 use std::time::Instant;
 
 use anyhow::Result;
-use wasmpi_runtime::{Cluster, Input, Output, Report};
+use wasmpi_runtime::{Cluster, Input, Output};
 
 pub use job::{CONFINED_COMPILER, JobArgs};
 use results::Results;
@@ -130,18 +130,11 @@ fn run(args: &Args, cluster: Option<&Cluster>) -> Result<ExitCode> {
     let finished = running.wait(|notice| say(&quotable.render(notice)));
 
     let outcome = &finished.outcome;
-    // A serial tool that was linked with MPI's compiler fails as it does natively, by its code alone.
-    let is_serial = |report: &&Report| {
-        args.job.direct
-            && report.kind == "early-exit"
-            && report.message.ends_with("before MPI_Init")
-    };
-    let reports = Vec::from_iter(outcome.reports.iter().filter(|report| !is_serial(report)));
     let print = || {
-        if finished.line_left_open && (!reports.is_empty() || outcome.stats.is_some()) {
+        if finished.line_left_open && (!outcome.reports.is_empty() || outcome.stats.is_some()) {
             say("\n");
         }
-        reports.iter().for_each(|report| say(&quotable.render(report)));
+        outcome.reports.iter().for_each(|report| say(&quotable.render(report)));
         outcome.stats.iter().for_each(|stats| say(&stats.to_string()));
         finished.timing.iter().filter(|_| args.stats).for_each(|it| say(&format!("\n{it}\n")));
     };

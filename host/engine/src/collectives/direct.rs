@@ -13,6 +13,7 @@ use super::hosted::{Algorithm, Member};
 use crate::contract::{Collecting, Completion, Exchange, Meeting, Outcome};
 use crate::fabric::ring::{self, Header};
 use crate::fabric::{Fabric, Mailbox, Mailboxes};
+use crate::sync::{AtomicBool, Ordering::Relaxed};
 use crate::{Host, Rank};
 
 const MOST_MEMBERS: usize = 8;
@@ -25,6 +26,8 @@ pub struct Direct<H> {
     fabric: Arc<Fabric<H>>,
     first: Rank,
     mailboxes: Box<[Mailbox<Unfinished>]>,
+    /// Calls have been moved to the table, where their other members must meet them.
+    is_abandoned: AtomicBool,
 }
 
 /// One rank's view of a collective.
@@ -70,7 +73,12 @@ impl<H: Host> Direct<H> {
         (fabric.has_rings() && local.len() <= MOST_MEMBERS).then(|| {
             let mailboxes =
                 local.clone().map(|_| Mailbox::new(Unfinished::default(), true)).collect();
-            Self { fabric: fabric.clone(), first: local.start, mailboxes }
+            Self {
+                fabric: fabric.clone(),
+                first: local.start,
+                mailboxes,
+                is_abandoned: false.into(),
+            }
         })
     }
 
@@ -87,7 +95,7 @@ impl<H: Host> Direct<H> {
         };
         // Only for the whole process does the engine know who the members are.
         let everyone = meeting.members as usize == self.mailboxes.len();
-        (everyone && length as usize <= MOST_BYTES).then(|| {
+        (everyone && length as usize <= MOST_BYTES && !self.is_abandoned.load(Relaxed)).then(|| {
             let call = ring::pack(meeting.fingerprint, meeting.sequence);
             [meeting.context, call, ring::pack(reduction, length << 8 | member)]
         })
@@ -149,6 +157,7 @@ impl<H: Host> Direct<H> {
                 *unfinished = Unfinished::default();
             }
         }
+        self.is_abandoned.fetch_or(forget && !calls.is_empty(), Relaxed);
         calls.sort_by_key(|(call, _, member)| (call.sequence, call.context, member.operation()));
         calls
     }

@@ -32,7 +32,7 @@ pub use crate::source::{Symbol, Symbols};
 use crate::text::tidied;
 use crate::{Application, Options, Rank};
 
-/// All that is known of a job's faults. A correct run calls nothing but [`Diagnosis::conclude`].
+/// All that is known of a job's faults.
 pub(crate) struct Diagnosis {
     options: Options,
     /// Ranks from this one on were spawned.
@@ -101,7 +101,7 @@ impl Diagnosis {
 
     /// Other ranks may fail too before the job ends, and the first cause gives the code.
     pub fn hear(&mut self, testimony: Testimony) {
-        let Self { places, verdict, seen, .. } = self;
+        let Self { options, places, verdict, seen, .. } = self;
         match testimony {
             Testimony::Explanation { rank, call, awaited, stack, thread } => {
                 let (_, visit) = places.visit(rank, call, &stack);
@@ -124,6 +124,11 @@ impl Diagnosis {
             }
             Testimony::Cause(Cause::Trap { rank, trap, stack }) => {
                 verdict.fail(exit_code::TRAP, Some(crash::trap(places, rank, &trap, &stack)));
+            }
+            Testimony::Cause(Cause::EarlyExit { code, initialized: false, .. })
+                if options.may_be_serial =>
+            {
+                verdict.fail(exit_code::of_failure(code), None);
             }
             Testimony::Cause(Cause::EarlyExit { rank, code, initialized, stack }) => {
                 let (_, place) = places.locate(rank, &stack, "");

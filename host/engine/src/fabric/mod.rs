@@ -72,7 +72,7 @@ impl Message {
     #[inline]
     pub fn cost(&self) -> u64 {
         match &self.body {
-            Body::Copied { bytes, .. } => bytes.len() as u64 + cost::QUEUED_MESSAGE,
+            Body::Copied { bytes, .. } => cost::queued_message(bytes.len() as u32),
             Body::Lent { .. } => 0,
         }
     }

@@ -167,7 +167,7 @@ impl<H: Host> Transport for Peer<'_, H> {
         let Message { envelope, token, body: Body::Lent { address, .. }, .. } = *message else {
             return true;
         };
-        let (site, cost) = (&self.fabric.site, u64::from(envelope.length) + cost::QUEUED_MESSAGE);
+        let (site, cost) = (&self.fabric.site, cost::queued_message(envelope.length));
         let (debt, _) = &site.accounts[self.process as usize];
         let eager = eager != Eager::No && debt.load(Relaxed) + cost <= site.debt_limit;
         if eager {

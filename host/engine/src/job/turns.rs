@@ -32,7 +32,7 @@ impl<H: Host> Job<H> {
             return Some(Wakeup::Questioned);
         }
         if !self.scheduler.spend_grace(rank) {
-            row.state.store(State::Frozen);
+            row.state.store(if pause == Pause::Blocked { State::Frozen } else { State::Halted });
             return None;
         }
         if let Some(deadline) = deadline {
@@ -102,7 +102,7 @@ impl<H: Host> Job<H> {
         let wakeup = match blocked.then(|| self.take_completion(rank, false)).flatten() {
             Some(completion) => Wakeup::Completed(completion),
             None if row.take_question() => Wakeup::Questioned,
-            None if before == State::Frozen => return None,
+            None if matches!(before, State::Frozen | State::Halted) => return None,
             None => Wakeup::Resumed,
         };
         row.state.store(State::Running);

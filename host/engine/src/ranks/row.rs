@@ -28,6 +28,8 @@ pub enum State {
     Away,
     /// The job is ending, and the rank has had its grace.
     Frozen,
+    /// The same, for one that was not blocked but only gave way.
+    Halted,
 }
 
 #[derive(Default)]
@@ -169,7 +171,7 @@ impl Row {
             State::Paused(Pause::Blocked) | State::Held => Standing::Blocked,
             _ if self.polled_at.load() == self.activity_mark() => Standing::Polling,
             State::Frozen => Standing::Blocked,
-            State::Running | State::Paused(_) => Standing::Running,
+            State::Running | State::Halted | State::Paused(_) => Standing::Running,
         })
     }
 

@@ -9,7 +9,7 @@ mod keyvals;
 mod list;
 mod types;
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use crossbeam_utils::CachePadded;
 
@@ -63,9 +63,9 @@ impl Registry {
     /// Locks and returns one rank's entries, or `None` if there is no such rank.
     pub fn of(&self, rank: u32) -> Option<Entries<'_>> {
         let (slot, budget) = self.ranks.get(rank as usize)?;
-        let lock = slot.get_or_init(|| Box::new(Mutex::new(entries::State::new(budget)).into()));
+        let state = slot.get_or_init(|| Box::new(Mutex::new(entries::State::new(budget)).into()));
         Some(Entries {
-            state: lock.lock().unwrap_or_else(PoisonError::into_inner),
+            state: crate::lock(state),
             recorder: Recorder { rank, observer: self.observer.as_deref() },
         })
     }

@@ -123,7 +123,7 @@ impl<H: Host> Scheduler<H> {
     fn take_off_worker(&self, rank: Rank) -> Option<Pause> {
         let state = &self.ranks[rank].state;
         match state.load() {
-            State::Paused(Pause::Blocked) | State::Held | State::Frozen => {}
+            State::Paused(Pause::Blocked) | State::Held | State::Frozen | State::Halted => {}
             State::Paused(pause) => return Some(pause),
             State::Dozing => self.workers.departed(),
             State::Unstarted | State::Running | State::Away => {
@@ -172,7 +172,7 @@ impl<H: Host> Scheduler<H> {
             while let Some(rank) = self.workers.take_own(0) {
                 random.enter(rank, Pause::Turn);
             }
-            let alarm = self.alarms.earliest().filter(|_| !self.is_ending());
+            let alarm = self.next_alarm();
             match random.draw(alarm.is_some()) {
                 Drawn::Rank(rank) => return Some(rank),
                 Drawn::Alarm => simulation.advance_to(alarm?),

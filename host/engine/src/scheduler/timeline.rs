@@ -105,7 +105,7 @@ impl Timeline {
 
 impl<H: Host> Scheduler<H> {
     /// Sleepers are not waited for once the job is ending.
-    fn next_alarm(&self) -> Option<u64> {
+    pub(super) fn next_alarm(&self) -> Option<u64> {
         self.alarms.earliest().filter(|_| !self.is_ending())
     }
 

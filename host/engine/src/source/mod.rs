@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use location::{Frame, Location};
-pub use symbols::{RUNAWAY_DEPTH, Symbol, Symbols};
+pub use symbols::{Symbol, Symbols};
 
 use crate::contract::diagnostics::{Call, CallKind, Site};
 use crate::text::{tidied, tidy};

@@ -25,8 +25,6 @@ const LINE_SEARCH_BYTES: u64 = 256;
 
 /// The outermost function of a program.
 const START: &str = "_start";
-/// A stack this deep may have lost its middle to the host.
-pub const RUNAWAY_DEPTH: usize = 2000;
 
 /// One function on a stack. An offset stands for several if calls were inlined.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -108,7 +106,10 @@ impl Symbols {
     pub fn may_catch(&mut self, stack: &[u32], is_exact: bool) -> bool {
         let start = [Symbol::Library(START.into())];
         let is_whole = stack.last().is_some_and(|&offset| *self.at(offset) == start);
-        if !is_whole || stack.len() >= RUNAWAY_DEPTH || !is_exact && self.user_has_handler() {
+        if !is_whole
+            || stack.len() >= crate::limits::RUNAWAY_DEPTH
+            || !is_exact && self.user_has_handler()
+        {
             return true;
         }
         stack.iter().any(|&offset| {

@@ -56,7 +56,7 @@ fn a_rank_is_told_at_its_limit_and_stopped_past_the_margin() {
 fn messages_keyvals_and_attributes_share_it_and_give_it_back() {
     let job = limited();
     let queued = count(|&token| job.send(1, sending(token, 0, Span::default())).unwrap());
-    assert_fills(queued, cost::QUEUED_MESSAGE, BUDGET / 2);
+    assert_fills(queued, cost::queued_message(0), BUDGET / 2);
 
     let entries = || job.registry().of(0).unwrap();
     let keyvals = Vec::from_iter(std::iter::from_fn(|| entries().create_keyval(KEYVAL).ok()));

@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 /// From the bottom. A module may use only those of earlier layers.
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 15] = [
     "lib text limits machine",
     "contract options console",
     "budget",
@@ -20,7 +20,6 @@ const LAYERS: [&str; 16] = [
     "diagnosis",
     "observers",
     "job",
-    "bindings imports",
 ];
 
 fn layer(module: &str) -> Option<usize> {

@@ -74,7 +74,7 @@ impl Caller<'_> {
 
     pub(super) fn uname(&self, to: u64) -> Result<()> {
         // The same as MPI_Get_processor_name gives.
-        let node = match self.job.options().share.map_or(0, |share| share.process) {
+        let node = match self.job.node(self.process.rank) {
             0 => "wasmpi".to_owned(),
             process => format!("wasmpi-{process}"),
         };
@@ -91,7 +91,7 @@ impl Caller<'_> {
         self.memory.write_words(to, words)
     }
 
-    /// A rank has one thread, and so one processor.
+    /// A rank's threads take turns on one processor.
     pub(super) fn sched_getaffinity(&self, process: i32, size: u32, to: u64) -> Result<u32> {
         require(size > 0 && size.is_multiple_of(8), EINVAL)?;
         self.require_self(process)?;

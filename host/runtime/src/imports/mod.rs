@@ -15,8 +15,8 @@ use wasmtime::{Result, StoreContextMut, bail, format_err};
 
 pub(crate) use rewire::rewire;
 
+use crate::native::Native;
 use crate::rank::{RankState, stack};
-use crate::running::Native;
 
 type Import = wasmpi_imports::Import<Native>;
 type Store<'a> = StoreContextMut<'a, RankState>;

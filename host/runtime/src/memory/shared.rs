@@ -10,7 +10,7 @@ use wasmpi_engine::{Place, Rank, lock};
 
 use super::{Memories, READ_WRITE};
 
-const PAGE: u32 = 64 << 10;
+const PAGE: u32 = crate::address_space::WASM_PAGE as u32;
 
 /// A node, a key and a length.
 type Name = (u32, u64, u32);

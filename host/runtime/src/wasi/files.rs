@@ -1,7 +1,7 @@
 //! `wasi:filesystem`, served by the kernel.
 //!
 //! The generated bindings name wasmtime's types for the resources. The table holds the kernel's
-//! under the same indices. A path is only ever used as bytes; `memory.rs` says why.
+//! under the same indices. A path is only ever used as bytes; `memory/creator.rs` says why.
 
 use std::sync::Arc;
 

@@ -47,6 +47,17 @@ pub(crate) struct Surroundings {
     console: Mutex<Console<output::Destination>>,
 }
 
+/// How a job's output ended.
+#[derive(Default)]
+pub(crate) struct Written {
+    /// What was captured.
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+    pub line_left_open: bool,
+    /// Text that was held back could not be written, and the job does not know of that.
+    pub failure: Option<wasmpi_engine::evidence::Cause>,
+}
+
 impl Surroundings {
     pub fn new(launch: &Launch) -> Result<Self> {
         let (tenancy, patience) =
@@ -79,9 +90,8 @@ impl Surroundings {
         lock(&self.console).close(rank);
     }
 
-    /// Writes what is held and refuses more. Returns what was captured of the two streams, and
-    /// whether the output stops in mid-line.
-    pub fn finish_output(&self) -> (Vec<u8>, Vec<u8>, bool) {
+    /// Writes what is held and refuses more.
+    pub fn finish_output(&self) -> Written {
         self.muted.store(true, Relaxed);
         // A terminal, or a pipe that has other writers, can block a rank although it had room.
         let mut spent_since = None;
@@ -99,7 +109,7 @@ impl Surroundings {
         };
         let line_left_open = console.flush();
         let [stdout, stderr] = console.sink().close();
-        (stdout, stderr, line_left_open)
+        Written { stdout, stderr, line_left_open, failure: console.sink().take_failure() }
     }
 }
 

@@ -33,6 +33,14 @@ impl Destination {
         Self { output: Some(output), outlets, captured: Default::default(), failure: None }
     }
 
+    /// Why the job must end, if a write has failed.
+    pub fn take_failure(&mut self) -> Option<Cause> {
+        self.failure.take().map(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => Cause::Stopped { exit_code: BROKEN_PIPE_EXIT_CODE },
+            _ => Cause::Host(format!("cannot write the program's output: {error}")),
+        })
+    }
+
     pub fn close(&mut self) -> [Vec<u8>; 2] {
         self.output = None;
         std::mem::take(&mut self.captured)
@@ -64,11 +72,8 @@ impl Shared {
         }
         let mut console = lock(&self.surroundings.console);
         console.write(rank, stream, bytes);
-        if let Some(error) = console.sink().failure.take() {
-            self.job.end(match error.kind() {
-                io::ErrorKind::BrokenPipe => Cause::Stopped { exit_code: BROKEN_PIPE_EXIT_CODE },
-                _ => Cause::Host(format!("cannot write the program's output: {error}")),
-            });
+        if let Some(cause) = console.sink().take_failure() {
+            self.job.end(cause);
         }
     }
 }

@@ -1,6 +1,8 @@
 // Nodes of as many ranks as the argument says share a window, and nothing else.
 #include <mpi.h>
 #include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
 
 #include "../../../programs/check.h"
 
@@ -16,6 +18,9 @@ int main(int argc, char **argv)
     MPI_Comm_rank(node, &rank);
     MPI_Comm_size(node, &size);
     CHECK(size == atoi(argv[1]) && rank == world % size);
+    char host[64], processor[MPI_MAX_PROCESSOR_NAME];
+    MPI_Get_processor_name(processor, &unit);
+    CHECK(gethostname(host, sizeof host) == 0 && strcmp(host, processor) == 0);
     for (int round = 0; round < 3; round++) {
         // The first rank has no part, and the others' lie end to end.
         MPI_Win_allocate_shared(rank * 30000 * sizeof *mine, sizeof *mine, MPI_INFO_NULL, node, &mine, &window);

@@ -5,8 +5,8 @@ use wasmpi_target::{BIAS, STACK_OVERFLOW};
 use crate::Rank;
 use crate::diagnosis::report::{Label, Report};
 use crate::evidence::Trap;
+use crate::limits::RUNAWAY_DEPTH;
 use crate::source::Frame;
-use crate::source::RUNAWAY_DEPTH;
 use crate::source::{Place, Places, Visit};
 use crate::text::{size, tidied};
 

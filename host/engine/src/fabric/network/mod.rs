@@ -35,7 +35,7 @@ impl<H> Fabric<H> {
 
 /// What an eager message takes of a buffer or a queue.
 fn weight(envelope: &Envelope) -> u64 {
-    u64::from(envelope.length) + cost::QUEUED_MESSAGE
+    cost::queued_message(envelope.length)
 }
 
 impl<H: Host> Network<'_, H> {
@@ -147,11 +147,9 @@ impl<H: Host> Network<'_, H> {
         let any = !held.is_empty();
         for mut message in held {
             let (Envelope { source, length, .. }, token) = (message.envelope, message.token);
-            let eager = if SendMode::Standard.may_copy(length, crate::limits::EAGER_BYTES) {
-                Eager::Yes
-            } else {
-                Eager::No
-            };
+            let limit = self.fabric.ranks[source].eager_limit.load(crate::sync::Ordering::Relaxed);
+            let eager =
+                if SendMode::Standard.may_copy(length, limit) { Eager::Yes } else { Eager::No };
             if self.send(&mut message, eager, |_| false) {
                 self.complete_now(source, Completion::bare(token, Outcome::Done));
             }
