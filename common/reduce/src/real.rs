@@ -110,6 +110,6 @@ software! {
     Half(u16) = ieee::Half
 }
 software! {
-    /// binary128: `long double` on wasm32, and Fortran's `REAL*16`.
+    /// binary128: `long double` on both targets, and Fortran's `REAL*16`.
     Quad(u128) = ieee::Quad
 }

@@ -12,8 +12,8 @@ _Noreturn void _FortranAReportFatalUserError(const char *message, const char *fi
 
 enum direction { INPUT = 1, OUTPUT = 2, BOTH = INPUT | OUTPUT };
 
-// A copy of the program's integers, which lasts for one call.
-static struct conversion {
+// A copy of the program's integers, which lasts for one call. Other threads run while that blocks.
+static _Thread_local struct conversion {
     struct conversion *earlier;
     char *original;
     int count, original_size, size;

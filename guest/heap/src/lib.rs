@@ -66,7 +66,7 @@ static mut INTERCEPTOR: Option<&Interceptor> = None;
 
 #[unsafe(no_mangle)]
 extern "C" fn wasmpi_heap_intercept(interceptor: &'static Interceptor) {
-    // SAFETY: a rank has one thread.
+    // SAFETY: a rank's threads take turns, and none loses its turn here.
     unsafe { INTERCEPTOR = Some(interceptor) }
 }
 
@@ -77,8 +77,8 @@ macro_rules! export {
             #[unsafe(export_name = concat!("wasmpi_heap_", stringify!($name), "_raw"))]
             unsafe extern "C" fn raw($($parameter: $type),*) $(-> $result)? {
                 let heap = &raw mut HEAP;
-                // SAFETY: a rank has one thread, the heap never calls back in here, and the caller
-                // keeps the rules of C's function.
+                // SAFETY: no thread loses its turn in the heap, which never calls back in here, and
+                // the caller keeps the rules of C's function.
                 unsafe { (*heap).$method($($parameter),*) }
             }
 

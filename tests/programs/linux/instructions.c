@@ -83,6 +83,18 @@ static void fresh_and_reused_memory_is_zero(void)
     mapped[4999] = 7;
     mapped = mremap(mapped, 5000, 50000, MREMAP_MAYMOVE);
     CHECK(mapped[4999] == 7 && mapped[49999] == 0 && munmap(mapped, 50000) == 0);
+    // A mapping that has shrunk is freed too, so its room is used again.
+    for (int round = 0; round < 64; round++) {
+        char *next = mmap(NULL, 1 << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        if (round == 0) mapped = next;
+        CHECK(labs(next - mapped) < 32 << 20 && mremap(next, 1 << 20, 4096, 0) == next);
+        CHECK(munmap(next, 4096) == 0);
+    }
+    mapped = mmap(NULL, 3 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    mapped[2 * 4096] = 7;
+    CHECK(munmap(mapped, 2 * 4096) == 0 && munmap(mapped, 2 * 4096) == 0);
+    char *other = mmap(NULL, 3 * 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    CHECK(other != mapped && mapped[2 * 4096] == 7);
     CHECK(mmap(NULL, 1, PROT_WRITE, MAP_SHARED, 1, 0) == MAP_FAILED && errno == ENOSYS);
 }
 

@@ -7,7 +7,7 @@ program hybrid
   implicit none
   integer, save :: own = 3
   !$omp threadprivate(own)
-  integer :: t, x, i, sentinel, squares(8), total, rank, provided, ierror, tasks, counts(2)
+  integer :: t, x, i, sentinel, squares(8), total, rank, provided, ierror, tasks, counts(2), requests(1)
   integer(omp_lock_kind) :: lock
   real(8) :: peak, field(8)
   character(40) :: text
@@ -57,6 +57,21 @@ program hybrid
   if (total /= 18 .or. x /= 5 .or. tasks /= 20 .or. sum(field) /= 208) error stop 4
   !$omp parallel if (rank < 0)
   if (omp_get_num_threads() /= 1) error stop 5
+  !$omp end parallel
+  ! The first thread to block is the first to be answered.
+  !$omp parallel num_threads(3) private(t, x, requests, ierror)
+  t = omp_get_thread_num()
+  if (t < 2) then
+    call MPI_Irecv(x, 1, MPI_INTEGER, 0, t, MPI_COMM_SELF, requests(1), ierror)
+    call MPI_Waitall(1, requests, MPI_STATUSES_IGNORE, ierror)
+    if (requests(1) /= MPI_REQUEST_NULL .or. x /= t) error stop 6
+    call MPI_Send(t, 1, MPI_INTEGER, 0, 2, MPI_COMM_SELF, ierror)
+  else
+    do i = 0, 1
+      call MPI_Ssend(i, 1, MPI_INTEGER, 0, i, MPI_COMM_SELF, ierror)
+      call MPI_Recv(x, 1, MPI_INTEGER, 0, 2, MPI_COMM_SELF, MPI_STATUS_IGNORE, ierror)
+    end do
+  end if
   !$omp end parallel
   call MPI_Finalize(ierror)
   if (rank == 0) print '(a)', 'ok'

@@ -296,6 +296,25 @@ fn running_a_source_follows_its_includes_and_leaves_no_files() {
 }
 
 #[test]
+fn macros_come_through_wp_and_a_file_may_be_named_like_a_stream() {
+    let program = "open (6, file='stdout')\n#ifdef BIG\nprint '(a)', 'big'\n#endif\nend\n";
+    let folder = folder_with(&[("main.F90", program)]);
+    build(folder.path(), &["-Wp,-DBIG", "main.F90"]);
+    assert_eq!(run(folder.path(), &["a.out"]).stdout, "");
+    assert_eq!(fs::read_to_string(folder.path().join("stdout")).unwrap(), "big\n");
+}
+
+#[test]
+fn a_buffer_with_gaps_cannot_be_attached() {
+    for call in ["Buffer_attach(", "Comm_attach_buffer(MPI_COMM_SELF, "] {
+        let program =
+            format!("use mpi_f08\nreal a(800)\ncall MPI_Init()\ncall MPI_{call}a(::2), 1600)\nend");
+        let ended = run(folder_with(&[("main.f90", &program)]).path(), &["main.f90"]);
+        assert!(ended.code != 0 && ended.stderr.contains("not contiguous"), "{ended:?}");
+    }
+}
+
+#[test]
 fn reports_name_fortran_lines() {
     let program = "use mpi
         character(1) :: fault

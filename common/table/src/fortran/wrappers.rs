@@ -142,10 +142,8 @@ fn section(binding: &Binding, parameter: &Parameter) -> Conversion {
     if name == "location" {
         return passed(format!("choice(*(void **){name})"));
     }
-    let is_kept = name == "base"
-        || procedure.ends_with("_attach")
-        || procedure.ends_with("_attach_c")
-        || binding.has_parameter("partitions");
+    let is_kept =
+        name == "base" || procedure.contains("_attach") || binding.has_parameter("partitions");
     let usage = if is_kept { 2 } else { u32::from(parameter.direction != Direction::In) };
     let handle = |name: &str| match binding.has_parameter(name) {
         true => format!("*ierror == MPI_SUCCESS ? *(int *){name} : 0"),

@@ -90,6 +90,11 @@ impl Descriptor {
         self.header().base
     }
 
+    /// An optional argument, unless it is absent or has no data.
+    pub fn given(argument: Option<Self>) -> Option<Array> {
+        argument.filter(|it| !it.base().is_null()).map(Self::read)
+    }
+
     pub fn set_base(self, base: Address) {
         self.address().write(base);
     }

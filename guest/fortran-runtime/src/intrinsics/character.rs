@@ -52,7 +52,7 @@ macro_rules! with_optional_back {
             result: Descriptor, text: Descriptor, other: Descriptor, back: Option<Descriptor>,
             kind: i32, file: Address, line: i32,
         ) {
-            let back = back.is_some_and(|it| !it.base().is_null() && it.read().first().is_true());
+            let back = Descriptor::given(back).is_some_and(|it| it.first().is_true());
             let [m, n] = [text, other].map(|string| string.element().size as u64);
             let position = Array::new(Type::integer(kind), &[], Source(file, line));
             position.first().set_integer($scalar(text.base(), m, other.base(), n, back) as i64);

@@ -25,7 +25,7 @@ fn argument(number: i32) -> Option<&'static [u8]> {
 }
 
 fn optional(argument: Option<Descriptor>) -> Option<Scalar> {
-    argument.filter(|it| !it.base().is_null()).map(|it| it.read().first())
+    Descriptor::given(argument).map(|it| it.first())
 }
 
 /// Fills in VALUE=, LENGTH= and ERRMSG=, and returns the STATUS=.

@@ -65,12 +65,11 @@ extern "C" fn _FortranARandomSeed(
     _: Address,
     _: i32,
 ) {
-    let given = |it: Option<Descriptor>| it.filter(|it| !it.base().is_null()).map(Descriptor::read);
-    if let Some(size) = given(size) {
+    if let Some(size) = Descriptor::given(size) {
         size.first().set_integer(SEED_SIZE);
-    } else if let Some(seed) = given(new) {
+    } else if let Some(seed) = Descriptor::given(new) {
         put(seed.scalars());
-    } else if let Some(seed) = given(current) {
+    } else if let Some(seed) = Descriptor::given(current) {
         let mut state = *STATE.get();
         for word in seed.scalars() {
             word.set_integer((state as i32).into());

@@ -11,7 +11,7 @@ pub type Selected<'a> = &'a mut dyn Iterator<Item = (usize, Scalar)>;
 pub type Reducer<'a> = &'a dyn Fn(Selected, Scalar);
 
 fn read_mask(mask: Option<Descriptor>, array: &Array, source: Source) -> Option<Array> {
-    let mask = mask.filter(|mask| !mask.base().is_null())?.read().broadcast(array);
+    let mask = Descriptor::given(mask)?.broadcast(array);
     if !mask.same_shape(array) {
         fail(source, format_args!("MASK= has another shape than its array"));
     }

@@ -73,8 +73,8 @@ extern "C" fn _FortranADateAndTime(
     for (to, length, text) in texts.iter().filter(|it| !it.0.is_null()) {
         to.set_text(*length as usize, text.as_bytes());
     }
-    if let Some(values) = values.filter(|it| !it.base().is_null()) {
+    if let Some(values) = Descriptor::given(values) {
         let fields = [year, month, day, 0, hour, minute, second, millisecond];
-        values.read().scalars().zip(fields).for_each(|(to, field)| to.set_integer(field.into()));
+        values.scalars().zip(fields).for_each(|(to, field)| to.set_integer(field.into()));
     }
 }

@@ -24,10 +24,6 @@ fn deliver_view(result: Descriptor, view: &Array, source: Source) {
     deliver(result, &copy, source);
 }
 
-fn optional(argument: Option<Descriptor>) -> Option<Array> {
-    argument.filter(|it| !it.base().is_null()).map(Descriptor::read)
-}
-
 fn extent(value: i64) -> usize {
     isize::try_from(value.max(0)).unwrap_or_else(|_| _FortranAReportWideBound(value)) as usize
 }
@@ -69,7 +65,7 @@ extern "C" fn _FortranAReshape(
     let extents: Vec<_> = shape.read().scalars().map(|it| extent(it.integer())).collect();
     let reshaped = Array::new(array.element, &extents, source);
     let mut view = reshaped.clone();
-    if let Some(order) = optional(order) {
+    if let Some(order) = Descriptor::given(order) {
         let axes: Vec<_> =
             order.scalars().map(|it| view.axis(it.integer() as i32, source)).collect();
         if !(0..view.rank()).all(|axis| axes.contains(&axis)) {
@@ -77,7 +73,7 @@ extern "C" fn _FortranAReshape(
         }
         view.dimensions = axes.iter().map(|&axis| reshaped.dimensions[axis]).collect();
     }
-    let pad = optional(pad).filter(|pad| pad.count() > 0);
+    let pad = Descriptor::given(pad).filter(|pad| pad.count() > 0);
     if pad.is_none() && array.count() < view.count() {
         fail(source, format_args!("RESHAPE of {} elements to {extents:?}", array.count()));
     }
@@ -94,7 +90,7 @@ extern "C" fn _FortranAPack(
     file: Address,
     line: i32,
 ) {
-    let (array, vector, source) = (array.read(), optional(vector), Source(file, line));
+    let (array, vector, source) = (array.read(), Descriptor::given(vector), Source(file, line));
     let mask = mask.read().broadcast(&array);
     let count = mask.scalars().filter(|flag| flag.is_true()).count();
     let length = vector.as_ref().map_or(count, Array::count);
@@ -227,7 +223,7 @@ extern "C" fn _FortranAEoshift(
         result,
         array,
         by.read(),
-        Incoming::Boundary(optional(boundary)),
+        Incoming::Boundary(Descriptor::given(boundary)),
         dim,
         Source(file, line),
     );
@@ -242,7 +238,7 @@ extern "C" fn _FortranAEoshiftVector(
     file: Address,
     line: i32,
 ) {
-    let incoming = Incoming::Boundary(optional(boundary));
+    let incoming = Incoming::Boundary(Descriptor::given(boundary));
     shift(result, array, as_array(&mut by), incoming, 1, Source(file, line));
 }
 

@@ -138,8 +138,9 @@ impl Open {
     /// Connects the unit, or changes the modes of one that is connected to the same file.
     pub fn execute(&self) -> Result<Shared> {
         let same_file = |unit: &Shared| {
+            let unit = unit.borrow();
             self.status != Status::Scratch
-                && (self.name.is_none() || self.name == unit.borrow().name)
+                && (self.name.is_none() || !unit.file.is_standard && self.name == unit.name)
         };
         let shared = match unit::find(self.number) {
             Some(unit) if same_file(&unit) => unit,

@@ -84,8 +84,7 @@ pub fn comm_create_group(
     tag: i32,
     newcomm: Out<CommHandle>,
 ) -> Result {
-    let comm = comm.get()?;
-    comm.check_intra()?;
+    let comm = comm.intra()?;
     let group = subgroup(&comm, group)?;
     check_tag(tag)?;
     let created = group.own_rank().map(|_| {

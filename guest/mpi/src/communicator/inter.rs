@@ -67,8 +67,7 @@ pub fn intercomm_create(
     tag: i32,
     newintercomm: Out<CommHandle>,
 ) -> Result {
-    let local = local_comm.get()?;
-    local.check_intra()?;
+    let local = local_comm.intra()?;
     check_tag(tag)?;
     let joined = bridge(&local, local_leader, || {
         let peer = peer_comm.get()?;

@@ -31,8 +31,8 @@ impl Copier {
 
     /// `spread` and `packed`, as the source and then the target.
     #[inline(always)]
-    fn directed(&self, partition: u32, packed: u32) -> (u32, u32) {
-        if self.packing { (partition, packed) } else { (packed, partition) }
+    fn directed(&self, spread: u32, packed: u32) -> (u32, u32) {
+        if self.packing { (spread, packed) } else { (packed, spread) }
     }
 
     fn copy_regular<const LENGTH: u32>(&mut self, pattern: Pattern) {

@@ -133,8 +133,7 @@ pub fn file_open(
     info: InfoHandle,
     fh: Out<FileHandle>,
 ) -> Result {
-    let parent = comm.get()?;
-    parent.check_intra()?;
+    let parent = comm.intra()?;
     fh.set(FileHandle::NULL);
     let checked = info.check().and(Path::read(filename)).and(open_mode(amode));
     agree(&parent, checked.map(|_| amode as u64))?.check_same("amode")?;

@@ -251,6 +251,13 @@ pub fn destroy_predefined() {
 }
 
 impl CommHandle {
+    /// For a call that takes no intercommunicator.
+    pub fn intra(self) -> Result<Rc<Comm>> {
+        let comm = self.get()?;
+        comm.check_intra()?;
+        Ok(comm)
+    }
+
     #[inline]
     pub fn find(self) -> Option<Rc<Comm>> {
         match self.0 {

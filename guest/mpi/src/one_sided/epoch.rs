@@ -1,6 +1,6 @@
 //! The epochs that are open on a window (MPI 5.0, section 12.5), and what they allow.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 
 use crate::edge::host::races::Step;
 use crate::prelude::*;
@@ -33,6 +33,8 @@ pub struct Epochs {
     pub exposure: RefCell<Option<Exposure>>,
     /// The ranks that the caller has locked, each with whether the host knows.
     pub locks: RefCell<BTreeMap<u32, bool>>,
+    /// The ranks for whose deferred lock a thread is waiting.
+    asked: RefCell<BTreeSet<u32>>,
     /// Locks on `MPI_PROC_NULL`, which conflict with nothing but make a passive-target epoch.
     pub null_locks: Cell<u32>,
     /// The call that last opened or closed the access epoch.
@@ -114,7 +116,7 @@ impl super::Window {
             }
             Access::Locked if !is_locked() => "it is not among the ranks that are locked",
             Access::LockedAll { checked: true } if !is_locked() => {
-                self.take_lock(rank, false, true);
+                self.take_deferred_lock(rank);
                 return Ok(());
             }
             Access::MaybeFenced => {
@@ -127,6 +129,19 @@ impl super::Window {
             .misuse(format_args!("rank {rank}'s window is accessed outside an epoch: {lack}"))
             .kind("outside-epoch")
             .help("begin one with MPI_Win_fence, MPI_Win_start, MPI_Win_lock or MPI_Win_lock_all"))
+    }
+
+    /// Only one thread asks: a second request could queue behind a rank that waits for this epoch's end.
+    #[inline(never)]
+    fn take_deferred_lock(&self, rank: u32) {
+        let asked = &self.epochs.asked;
+        if asked.borrow_mut().insert(rank) {
+            self.take_lock(rank, false, true);
+            asked.borrow_mut().remove(&rank);
+            task::notify();
+        } else {
+            progress::block_on(task::until(|| !asked.borrow().contains(&rank)));
+        }
     }
 
     pub(super) fn take_lock(&self, rank: u32, exclusive: bool, checked: bool) {

@@ -7,6 +7,7 @@
 //! |---|---|
 //! | `host_window` | A window as the host sees it |
 //! | `window` | Making, describing and freeing windows |
+//! | `regions`, `segment` | The memory of a dynamic window, and of a shared one |
 //! | `epoch`, `synchronization` | Which accesses are allowed now, and the calls that change that |
 //! | `access`, `transfer` | Checking an access, and carrying it out |
 //! | `watch` | What `--check` follows of all that |

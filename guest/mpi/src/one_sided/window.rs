@@ -109,8 +109,7 @@ impl Part {
 
 impl Window {
     fn create(parent: CommHandle, part: Part, info: InfoHandle) -> Result<WinHandle> {
-        let parent = parent.get()?;
-        parent.check_intra()?;
+        let parent = parent.intra()?;
         let memory = offered(part.base, part.size.get() as i64)?;
         let mut hints = Info::of(HINTS);
         adopt_hints(&mut hints, info)?;
@@ -223,8 +222,7 @@ pub fn win_allocate_shared(
     baseptr: Out<usize>,
     win: Out<WinHandle>,
 ) -> Result {
-    let members = comm.get()?;
-    members.check_intra()?;
+    let members = comm.intra()?;
     let own_size = if members.size() == 1 { size } else { 0 };
     let mut part = Part::allocate(MPI_WIN_FLAVOR_SHARED, own_size, disp_unit, info)?;
     if members.size() > 1 {

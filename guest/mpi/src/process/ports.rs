@@ -52,8 +52,7 @@ fn join(
     newcomm: Out<CommHandle>,
     find_link: impl FnOnce() -> Result<Link>,
 ) -> Result {
-    let comm = comm.get()?;
-    comm.check_intra()?;
+    let comm = comm.intra()?;
     comm.check_peer(root, MPI_ERR_ROOT)?;
     newcomm.set(CommHandle::NULL);
     newcomm.set(bridge(&comm, root, find_link)?.publish()?);

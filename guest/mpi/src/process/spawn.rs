@@ -113,8 +113,7 @@ fn spawn(
     errcodes: Array<i32>,
 ) -> Result {
     require_one_process()?;
-    let comm = comm.get()?;
-    comm.check_intra()?;
+    let comm = comm.intra()?;
     let root = comm.check_peer(root, MPI_ERR_ROOT)?;
     let channel = comm.announce(root as i32);
     let context = channel.new_context(0);

@@ -1,6 +1,6 @@
 //! Distributed graph topologies, of which each rank knows only its own edges.
 
-use super::{announce_term, attach, parent, read_ranks, topology_of, write_some};
+use super::{announce_term, attach, read_ranks, topology_of, write_some};
 use crate::prelude::*;
 
 #[derive(Default)]
@@ -68,7 +68,7 @@ pub fn dist_graph_create_adjacent(
     _reorder: bool,
     newcomm: Out<CommHandle>,
 ) -> Result {
-    let comm = parent(comm)?;
+    let comm = comm.intra()?;
     info.check()?;
     let indegree = non_negative(indegree, MPI_ERR_ARG)?;
     let outdegree = non_negative(outdegree, MPI_ERR_ARG)?;
@@ -131,7 +131,7 @@ pub fn dist_graph_create(
     _reorder: bool,
     newcomm: Out<CommHandle>,
 ) -> Result {
-    let comm = parent(comm)?;
+    let comm = comm.intra()?;
     info.check()?;
     let n = non_negative(n, MPI_ERR_ARG)? as usize;
     let (sources, degrees) = (read_ranks(sources, n, comm.size())?, read_non_negative(degrees, n)?);

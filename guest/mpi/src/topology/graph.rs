@@ -1,6 +1,6 @@
 //! Graph topologies, which every rank knows whole.
 
-use super::{announce_term, attach, check_fits, leading, parent, rank_among, read_ranks};
+use super::{announce_term, attach, check_fits, leading, rank_among, read_ranks};
 use super::{topology_of, write_some};
 use crate::objects::comm::derive_context;
 use crate::prelude::*;
@@ -56,7 +56,7 @@ pub fn graph_create(
     _reorder: bool,
     comm_graph: Out<CommHandle>,
 ) -> Result {
-    let comm = parent(comm)?;
+    let comm = comm.intra()?;
     comm_graph.set(CommHandle::NULL);
     let graph = Graph::read(&comm, nnodes, index, edges)?;
     let channel = announce_term(&comm, "graph", &|| graph.describe());
@@ -71,7 +71,7 @@ pub fn graph_map(
     edges: Array<i32>,
     newrank: Out<i32>,
 ) -> Result {
-    let comm = parent(comm)?;
+    let comm = comm.intra()?;
     newrank.set(rank_among(&comm, Graph::read(&comm, nnodes, index, edges)?.nodes()));
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Cartesian topologies. Ranks are numbered in row-major order.
 
 use super::balance::balanced;
-use super::{announce_term, attach, check_fits, leading, parent, rank_among, topology_of};
+use super::{announce_term, attach, check_fits, leading, rank_among, topology_of};
 use crate::prelude::*;
 
 pub(super) struct Grid(Vec<Dimension>);
@@ -111,7 +111,7 @@ pub fn cart_create(
     _reorder: bool,
     comm_cart: Out<CommHandle>,
 ) -> Result {
-    let comm = parent(comm)?;
+    let comm = comm.intra()?;
     comm_cart.set(CommHandle::NULL);
     let grid = Grid::read(&comm, ndims, dims, periods)?;
     let channel = announce_term(&comm, "grid", &|| grid.describe());
@@ -126,7 +126,7 @@ pub fn cart_map(
     periods: Array<bool>,
     newrank: Out<i32>,
 ) -> Result {
-    let comm = parent(comm)?;
+    let comm = comm.intra()?;
     newrank.set(rank_among(&comm, Grid::read(&comm, ndims, dims, periods)?.nodes()));
     Ok(())
 }

@@ -31,13 +31,6 @@ fn find<T: Any>(comm: &Comm) -> Option<Rc<T>> {
     comm.topology.borrow().clone()?.downcast().ok()
 }
 
-/// The communicator from which a topology is made.
-fn parent(comm: CommHandle) -> Result<Rc<Comm>> {
-    let comm = comm.get()?;
-    comm.check_intra()?;
-    Ok(comm)
-}
-
 fn check_fits(shape: &str, nodes: u64, comm: &Comm) -> Result {
     let size = comm.size();
     let fits = nodes <= size.into();

@@ -4,11 +4,12 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
+use wasmpi_driver::pattern::{is_among, matches};
 
 use super::is_source;
 use crate::Session;
 
-/// Flags for flang alone. Here and below, a final `*` stands for anything.
+/// Flags for flang alone. Here and below, a `*` stands for anything.
 const FOR_FLANG: &[&[&str]] = &[
     &["-cpp", "-nocpp", "-P", "-ffixed-form", "-ffree-form", "-ffixed-line-length*", "-fd-lines-*"],
     &["-fimplicit-none", "-fno-implicit-none", "-fbackslash", "-fno-backslash", "-fno-automatic"],
@@ -46,10 +47,14 @@ const IGNORED: &[&[&str]] = &[
 /// Flags that ask for checks at run time, which flang does not have.
 const CHECKS: &[&str] = &["-fcheck*", "-fbounds-check", "-ffpe-trap=*", "-finit-real=snan"];
 
+/// Flags that flang lacks, and that most programs give without needing them.
+const CONVENTIONS: &[&str] = &["-fno-align-commons", "-fpack-derived", "-ff2c", "-fno-sign-zero"];
+
 /// Flags without which a program means something else, each with the reason why it is refused.
 const REFUSED: &[(&str, &str)] = &[
     ("-fdefault-integer-8", "MPI's Fortran bindings have INTEGERs of 4 bytes"),
     ("-fconvert=*", "use CONVERT= in the OPEN statement"),
+    ("-frecord-marker=8", "records have markers of 4 bytes"),
     ("-fno-underscoring", "use BIND(C) to name a procedure"),
     ("-fsecond-underscore", "use BIND(C) to name a procedure"),
     ("-fcoarray*", "coarrays are not supported"),
@@ -98,10 +103,6 @@ pub struct Options {
     requests: Vec<String>,
 }
 
-fn fits(arg: &str, pattern: &str) -> bool {
-    pattern.strip_suffix('*').map_or(arg == pattern, |start| arg.starts_with(start))
-}
-
 /// flang's front end lacks some of the spellings that drivers take.
 fn spelling_for_flang(arg: &str) -> &str {
     match arg {
@@ -144,7 +145,11 @@ impl Options {
     }
 
     fn take(&mut self, arg: &str, session: &mut Session) -> Result<()> {
-        let among = |patterns: &[&str]| patterns.iter().any(|pattern| fits(arg, pattern));
+        if let Some(list) = arg.strip_prefix("-Wp,") {
+            let mut macros = list.split(',').filter(|it| is_among("-D* -U* -I*", it));
+            return macros.try_for_each(|it| self.take(it, session));
+        }
+        let among = |patterns: &[&str]| patterns.iter().any(|pattern| matches(pattern, arg));
         self.folders.extend(arg.strip_prefix("-I").or(arg.strip_prefix("-J")).map(PathBuf::from));
         self.keeps_modules |= arg.starts_with("-J") || arg == "-shared";
         if arg.starts_with("-J") {
@@ -160,8 +165,12 @@ impl Options {
         } else if among(CHECKS) {
             session
                 .say(format!("wasmpi: warning: {arg} has no effect: flang has no such checks\n"));
+        } else if among(CONVENTIONS) {
+            session
+                .say(format!("wasmpi: warning: {arg} has no effect: gfortran's default holds\n"));
         } else if IGNORED.iter().copied().any(among) || among(&["-W*"]) && !among(&["-Wl,*"]) {
-        } else if let Some((_, reason)) = REFUSED.iter().find(|(pattern, _)| fits(arg, pattern)) {
+        } else if let Some((_, reason)) = REFUSED.iter().find(|(pattern, _)| matches(pattern, arg))
+        {
             bail!("{arg} is not supported: {reason}");
         } else {
             self.take_for_clang(arg, among(FOR_BOTH));
