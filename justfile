@@ -56,6 +56,7 @@ lint-rust:
 format:
     cargo fmt --all
     cargo fmt --manifest-path tests/fuzz/Cargo.toml
+    cargo fmt --manifest-path host/composer/Cargo.toml
     cd guest && cargo fmt --all
 
 [private]

@@ -5,8 +5,9 @@
 set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 wasmpi=${WASMPI:-$root/target/release/wasmpi}
-cd "$(mktemp -d)"
-trap 'rm -rf "$PWD"' EXIT
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
 
 "$wasmpi" cc -O2 "$root/bench/programs/patterns.c" -o patterns.wasm
 smpicc -O2 "$root/bench/programs/patterns.c" -o patterns

@@ -35,6 +35,11 @@ const MPICH_RANKS: u32 = 4;
 
 fn main() -> Result<()> {
     let chosen: Vec<String> = std::env::args().skip(1).collect();
+    for word in &chosen {
+        let is_table = ["native", "check", "scale", "cluster"].contains(&word.as_str());
+        let is_kernel = KERNELS.iter().any(|row| row.1 == word);
+        anyhow::ensure!(is_table || is_kernel, "{word} is no table and no kernel");
+    }
     let wants = |name: &str| chosen.is_empty() || chosen.iter().any(|word| word == name);
     let kernels: Vec<_> =
         KERNELS.into_iter().filter(|row| wants("native") || wants(row.1)).collect();

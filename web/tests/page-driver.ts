@@ -12,7 +12,7 @@ const MENUS = {
 
 export class Playground {
   private constructor(readonly page: Page) {
-    page.setDefaultTimeout(Number(process.env.TMO ?? 120_000));
+    page.setDefaultTimeout(120_000);
   }
 
   static async open(context: BrowserContext, url: string): Promise<Playground> {

@@ -6,14 +6,16 @@ use std::io::Write;
 use std::num::NonZeroUsize;
 use std::ops::RangeInclusive;
 use std::process::ExitCode;
-use std::sync::{Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Mutex, MutexGuard, Once};
 
 use anyhow::Result;
+use clap::CommandFactory;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wasmpi_runtime::{Finished, Input, Launch, Report, Stopper, jobs_that_fit};
 
 use crate::files::Quotable;
 use crate::run::{JobArgs, say};
+use crate::{Cli, launcher_flags};
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -88,7 +90,9 @@ struct Replay(String, String);
 
 impl Replay {
     fn of(args: &Args) -> Result<Self> {
-        let typed: Vec<_> = std::env::args_os().map(|word| word.display().to_string()).collect();
+        // As they were parsed: translation can change their number.
+        let words = launcher_flags::translate(&Cli::command(), std::env::args_os().collect())?;
+        let typed: Vec<_> = words.iter().map(|word| word.display().to_string()).collect();
         let (options, command) = typed.split_at(typed.len() - args.job.command.len());
         let mut options = options.iter().map(String::as_str);
         let (wasmpi, _explore) = (options.next().unwrap_or("wasmpi"), options.next());
@@ -135,7 +139,7 @@ struct Tally {
 
 impl Explorer<'_> {
     fn tally(&self) -> MutexGuard<'_, Tally> {
-        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+        wasmpi_engine::lock(&self.tally)
     }
 
     /// The lowest seed up to `last` that fails, and its run.

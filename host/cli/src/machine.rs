@@ -41,7 +41,8 @@ Examples:
 
 pub fn calibrate(args: CalibrateArgs) -> Result<ExitCode> {
     match args.output {
-        Some(path) => std::fs::write(&path, CALIBRATION)
+        Some(path) if path.starts_with("/dev") => std::fs::write(path, CALIBRATION)?,
+        Some(path) => crate::files::replace(&path, 0o666, CALIBRATION.as_bytes())
             .with_context(|| format!("cannot write {}", path.display()))?,
         None => crate::print(CALIBRATION)?,
     }

@@ -60,6 +60,7 @@ Examples:
   wasmpi scale -n 1,4,16,64 heat.c {n}000                  weak scaling: {n} is the rank count";
 
 pub fn execute(args: Args) -> Result<ExitCode> {
+    ensure!(args.job.ranks == 1, "give the rank counts with -n");
     let (programs, granted) = (args.job.programs(), args.job.grant()?);
     let machine = crate::machine::load(&args.machine)?;
     let others = programs[1..].iter().fold(0, |sum: u32, part| sum.saturating_add(part.ranks));
@@ -105,10 +106,6 @@ impl Output {
     fn open(path: Option<&Path>, granted: &Granted) -> Result<Option<Self>> {
         let Some(path) = path else { return Ok(None) };
         let cannot = format!("cannot write {}", path.display());
-        // As happens when the option's value is left out.
-        let is_program = wasmpi_toolchain::is_source(path)
-            || path.extension().is_some_and(|ending| ending == "wasm");
-        ensure!(!is_program, "{cannot}: it is named like a program");
         let destination = Destination::open(path, granted).context(cannot.clone())?;
         Ok(Some(Self(cannot, destination)))
     }

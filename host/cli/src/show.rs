@@ -29,7 +29,7 @@ pub fn answer(question: &str, subcommand: &str, args: &[String], sdk: &Path) -> 
     let others = args.iter().map(String::as_str).filter(|arg| question_in(arg).is_none());
     let compile = [command.clone(), format!("-I{include}"), shlex::try_join(others)?].join(" ");
     let compile = compile.trim_end();
-    let links = !args.iter().any(|arg| ["-c", "-S", "-E", "-M", "-MM"].contains(&arg.as_str()));
+    let links = wasmpi_toolchain::links(args);
     Ok(match question {
         "" if links => format!("{compile} -L{lib} -lmpi"),
         "" | "compile-command" => compile.to_owned(),

@@ -1,7 +1,7 @@
 // From settings as they are typed to what the host, or a shell, takes.
 import { join, quote, split } from "shlex";
 import type { Failure, JobOptions, MachineChoice } from "../../host";
-import { bytesOf, isSource, roleOf, stemOf } from "./files";
+import { bytesOf, isSource, needsCommand, roleOf, stemOf } from "./files";
 import type { Project } from "./project";
 
 export function words(typed: string, what: "arguments" | "flags"): string[] {
@@ -75,11 +75,16 @@ export function replayCommand(
   const built = asPath(`${stemOf(sources[0] ?? title)}.wasm`);
   const library = sources.some((name) => roleOf(name) === "C++") ? ["-lstdc++"] : [];
   const compile = ["wasmpi", "cc", "-O2", ...sources, ...flags, ...library, "-o", built];
+  const args = argumentsOf(project);
+  // The command would compile a first argument that is named like a source.
+  const first = { name: args[0] ?? "" };
+  const isAmbiguous = !component && flags.length === 0 && (isSource(first) || needsCommand(first));
   const run = [
     ...["wasmpi", "run", "-n", `${ranks}`, ...(check ? ["--check"] : []), "--seed", `${seed}`],
     ...(bufferSends ? ["--buffer-sends"] : []),
     ...(component ? [asPath(component)] : flags.length > 0 ? [built] : sources),
-    ...argumentsOf(project),
+    ...(isAmbiguous ? ["--"] : []),
+    ...args,
   ];
   return [
     flags.length > 0 ? `${join(compile)} && ` : "",

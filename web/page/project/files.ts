@@ -17,6 +17,11 @@ export function roleOf(name: string): Role {
   return /\.(h|hh|hpp|hxx|inc|inl|tpp)$/i.test(name) ? "header" : "input";
 }
 
+/** Fortran and Rust, which only the command compiles. */
+export function needsCommand({ name }: { name: string }): boolean {
+  return /\.(f|for|ftn|fpp|f77|f90|f95|f03|f08|f18|rs)$/i.test(name);
+}
+
 export function isSource({ name }: { name: string }): boolean {
   return roleOf(name).startsWith("C");
 }

@@ -3,7 +3,7 @@ import { load } from "../../host";
 import { messageOf } from "../../host/error";
 import { inMebibytes, MAX_COMPONENT_BYTES } from "../../host/limits";
 import { fromArchive, type Archive } from "../project/archive";
-import { fileFrom, isSource, stemOf, withKnownExtension } from "../project/files";
+import { fileFrom, isSource, needsCommand, stemOf, withKnownExtension } from "../project/files";
 import { checkFiles, checkSize, MAX_PROJECT_BYTES } from "../project/project";
 import { parseTrace } from "../trace/trace";
 import { addFiles, addProgram } from "./editing";
@@ -37,7 +37,7 @@ export function openFiles(files: File[]): Promise<void> {
         throw new Error(`it is larger than the limit of ${inMebibytes(kind.limit)}`);
       return kind.open(first);
     }
-    if (files.some(({ name }) => /\.(f|for|f90|f95|f03|f08|rs)$/i.test(name)))
+    if (files.some(needsCommand))
       throw new Error("the page compiles only C and C++. Build it with wasmpi, and open the .wasm");
     const archive = await gather(files);
     const hasSource = files.some(({ name }) => isSource({ name: withKnownExtension(name) }));

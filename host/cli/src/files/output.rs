@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata, Permissions};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -36,7 +36,12 @@ pub struct OutputFile {
 
 impl Destination {
     pub fn open(path: &Path, granted: &Granted) -> Result<Self> {
+        // As happens when the option's value is left out.
+        let is_named_so = wasmpi_toolchain::is_source(path)
+            || path.extension().is_some_and(|ending| ending == "wasm");
+        ensure!(!is_named_so, "it is named like a program");
         let (real, way) = resolve(path, granted)?;
+        ensure!(!holds_program(&real), "it is a program");
         let kind = real.symlink_metadata().ok().map(|metadata| metadata.file_type());
         let is_link = kind.is_some_and(|kind| kind.is_symlink());
         if is_link && real.starts_with("/proc") {
@@ -76,6 +81,16 @@ impl OutputFile {
         file.set_permissions(self.permissions).ok();
         file.write_all(contents)
     }
+}
+
+fn holds_program(real: &Path) -> bool {
+    let mut start = Vec::new();
+    if real.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
+        && let Ok(file) = open_real(real, OFlags::RDONLY | OFlags::NONBLOCK)
+    {
+        File::from(file).take(16 << 10).read_to_end(&mut start).ok();
+    }
+    wasmpi_executable::split(&start).is_ok_and(|(_, component)| component.starts_with(b"\0asm"))
 }
 
 /// The real path that `path` stands for, and the folders passed on the way that ranks can change. It

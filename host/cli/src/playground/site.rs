@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use anyhow::{Result, anyhow, ensure};
 use flate2::Compression;
@@ -106,7 +106,7 @@ impl Site {
     }
 
     fn compiler(&self) -> Result<Arc<Compiler>> {
-        let mut slot = self.compiler.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = wasmpi_engine::lock(&self.compiler);
         let compiler = slot.clone().map_or_else(|| Compiler::open().map(Arc::new), Ok)?;
         Ok(slot.insert(compiler).clone())
     }

@@ -21,12 +21,8 @@ pub struct Results([Option<(PathBuf, Destination)>; 2]);
 impl Results {
     pub fn open(paths: [Option<&Path>; 2], granted: &Granted) -> Result<Self> {
         let open = |path: &Path| {
-            // As happens when the option's value is left out.
-            let is_program = wasmpi_toolchain::is_source(path)
-                || path.extension().is_some_and(|ending| ending == "wasm");
-            ensure!(!is_program, "{}: it is named like a program", cannot_write(path));
             let destination = Destination::open(path, granted).context(cannot_write(path))?;
-            Ok((path.to_owned(), destination))
+            anyhow::Ok((path.to_owned(), destination))
         };
         let [report, trace] = paths;
         let opened = [report.map(open).transpose()?, trace.map(open).transpose()?];

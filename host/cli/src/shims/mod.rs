@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use wasmpi_toolchain::{EXECUTABLE_OPTION, Folder, Target, Toolchain};
 
 use crate::files;
@@ -72,6 +72,10 @@ pub fn execute(Args { folder, trusted }: Args) -> Result<ExitCode> {
 
 fn write_all(folder: &Path, sysroot: &Path, trusted: bool) -> Result<()> {
     fs::create_dir_all(folder)?;
+    if trusted {
+        let mut tools = BINUTILS.into_iter().chain(build_tools::TOOLS.map(|(tool, _)| tool));
+        tools.try_for_each(|tool| spare_real_tool(&folder.join(tool)))?;
+    }
     let executable = format!("{EXECUTABLE_OPTION}{}", quote(&std::env::current_exe()?)?);
     for (name, subcommand) in SHIMS {
         let option = match subcommand {
@@ -86,6 +90,17 @@ fn write_all(folder: &Path, sysroot: &Path, trusted: bool) -> Result<()> {
     let cmake = cmake.replace("@SYSROOT@", &sysroot.to_string_lossy());
     files::replace(&folder.join("toolchain.cmake"), 0o666, cmake.as_bytes())?;
     if trusted { write_tools(folder) } else { Ok(()) }
+}
+
+/// A shim would replace the tool that it is meant to call. A link can be made again.
+fn spare_real_tool(path: &Path) -> Result<()> {
+    let is_file = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
+    ensure!(
+        !is_file || fs::read(path)?.starts_with(SCRIPT_START.as_bytes()),
+        "{} is no shim, and would be lost; give the shims a folder of their own",
+        path.display()
+    );
+    Ok(())
 }
 
 fn write_tools(folder: &Path) -> Result<()> {

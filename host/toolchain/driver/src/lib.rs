@@ -12,7 +12,7 @@ mod inputs;
 mod ir;
 mod ld;
 mod link;
-mod pattern;
+pub mod pattern;
 mod plan;
 pub mod sanitize;
 mod shared;
@@ -22,7 +22,7 @@ use anyhow::{Result, ensure};
 pub use wasmpi_passes::Module;
 pub use wasmpi_target::Target;
 
-pub use inputs::{Source, expand_response_files, required_target, target_of};
+pub use inputs::{Source, expand_response_files, links, required_target, target_of};
 pub use ir::syntax as llvm_text;
 use plan::Plan;
 

@@ -62,6 +62,11 @@ impl Toolchain {
     /// Takes the debugging information out of programs, as `strip` does. Objects and libraries stay
     /// whole, since all of them is yet to be linked.
     pub fn strip(&self, args: &[String], session: &mut Session) -> Result<()> {
+        let detach = |arg: &String| match arg.strip_prefix("-o").filter(|path| !path.is_empty()) {
+            Some(path) => vec!["-o".to_owned(), path.to_owned()],
+            None => vec![arg.clone()],
+        };
+        let args = &Vec::from_iter(args.iter().flat_map(detach));
         let output = args.iter().position(|arg| arg == "-o").and_then(|index| args.get(index + 1));
         let (mut others, mut has_other_files) = (Vec::new(), false);
         for (index, arg) in args.iter().enumerate() {
@@ -72,6 +77,10 @@ impl Toolchain {
             }
             let stripped = match read(session, arg) {
                 (Kind::Program, bytes) => {
+                    anyhow::ensure!(
+                        !args.iter().any(|arg| arg == "--only-keep-debug"),
+                        "--only-keep-debug is not supported: only {arg} itself can hold its lines"
+                    );
                     let (script, component) = wasmpi_executable::split(&bytes)?;
                     let component = without_debugging(component)
                         .with_context(|| format!("{arg} is damaged"))?;
@@ -87,9 +96,14 @@ impl Toolchain {
             };
             let target = output.unwrap_or(arg);
             let [from, to] = [arg, target].map(|path| session.folder().join(path));
-            fs::write(&to, stripped)
-                .and_then(|()| fs::set_permissions(&to, fs::metadata(from)?.permissions()))
-                .with_context(|| format!("cannot write {target}"))?;
+            let write = |source: fs::Metadata| {
+                if output.is_some() {
+                    crate::tools::remove_old_output(&to);
+                }
+                fs::write(&to, stripped)?;
+                fs::set_permissions(&to, source.permissions())
+            };
+            fs::metadata(from).and_then(write).with_context(|| format!("cannot write {target}"))?;
         }
         if has_other_files || others.len() == args.len() {
             self.tool("strip", &others, session)

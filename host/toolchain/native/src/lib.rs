@@ -23,7 +23,7 @@ use std::sync::Mutex;
 
 use anyhow::Result;
 use wasmpi_cache::Cache;
-pub use wasmpi_driver::{Folder, Target, ToolFailed, sanitize};
+pub use wasmpi_driver::{Folder, Target, ToolFailed, links, sanitize};
 
 pub use confinement::{Confinement, TimedOut, serve_confined};
 pub use fortran::find_compiler as find_fortran_compiler;
@@ -31,12 +31,10 @@ pub use installed_clang::InstalledClang;
 use llvm::Llvm;
 pub use llvm::package::{compiler_package, compiler_version};
 pub use llvm::{Readiness, readiness};
-pub use packages::JSON as FLAGS_JSON;
 pub use program::{build_program, is_source};
 use sdk::Sdk;
 pub use session::Session;
 use source_hashes::Recorder;
-pub use tools::ADAPTER;
 use tools::NativeTools;
 
 /// Makes a linked program an executable that the command at the path after it starts.

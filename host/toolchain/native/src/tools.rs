@@ -13,9 +13,6 @@ use wit_component::ComponentEncoder;
 use crate::source_hashes::Recorder;
 use crate::{Session, Toolchain};
 
-/// The module that serves wasm32's WASI preview 1 calls from WASI 0.2.
-pub const ADAPTER: &[u8] = adapters::WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER;
-
 /// The tools for one command.
 pub struct NativeTools<'a> {
     toolchain: &'a Toolchain,
@@ -137,7 +134,7 @@ fn wrap(module: &[u8], adapter: Option<Adapter>) -> Result<Vec<u8>> {
     let mut encoder = ComponentEncoder::default().module(module)?.validate(true);
     if let Some(adapter) = adapter {
         let adapter = match adapter {
-            Adapter::Command => ADAPTER,
+            Adapter::Command => adapters::WASI_SNAPSHOT_PREVIEW1_COMMAND_ADAPTER,
             Adapter::Reactor => adapters::WASI_SNAPSHOT_PREVIEW1_REACTOR_ADAPTER,
         };
         encoder = encoder.adapter(adapters::WASI_SNAPSHOT_PREVIEW1_ADAPTER_NAME, adapter)?;
@@ -147,7 +144,7 @@ fn wrap(module: &[u8], adapter: Option<Adapter>) -> Result<Vec<u8>> {
 
 /// As linkers do, so that a link which a rank left there is replaced, and not written through.
 /// Devices stay, and so do the system's links to streams, such as /dev/stdout.
-fn remove_old_output(path: &Path) {
+pub fn remove_old_output(path: &Path) {
     let Ok(folder) = path.with_file_name("").canonicalize() else { return };
     let is_replaced = |old: fs::Metadata| old.is_file() || old.is_symlink();
     if folder != Path::new("/dev") && path.symlink_metadata().is_ok_and(is_replaced) {

@@ -33,7 +33,7 @@ use wasmpi_target::Target;
 
 pub use atomics::TURN;
 use calls::Calls;
-pub use calls::{VARIADIC_MARK, mismatched_symbols};
+pub use calls::mismatched_symbols;
 pub use code_map::Moved;
 pub use module::Module;
 pub use narrow::HEAP_BASE;

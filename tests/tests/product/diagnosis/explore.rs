@@ -46,6 +46,17 @@ fn the_printed_command_replays_the_race() {
 }
 
 #[test]
+fn the_printed_command_of_several_programs_replays_too() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("a.wasm"), component(&race(), &[])).unwrap();
+    let line = "explore a.wasm : -n=1 a.wasm : -n=1 a.wasm : --ranks=1 a.wasm";
+    let explored = ran(wasmpi().args(line.split(' ')).current_dir(&folder));
+    let command = explored.stdout.lines().last().unwrap();
+    let replayed = ran(Command::new("sh").args(["-c", command]).current_dir(&folder));
+    assert_eq!((explored.code, replayed.code), (134, 134), "{explored:?} {replayed:?}");
+}
+
+#[test]
 fn every_run_gets_the_input_and_no_run_disturbs_the_files_of_another() {
     const PROGRAM: &str = r#"
         #include <mpi.h>

@@ -155,6 +155,11 @@ fn no_older_report_stays_and_no_source_is_overwritten() {
     assert_fails_saying(&work.try_wasmpi("run --report report wrong.c"), &["did not compile"]);
     assert_fails_saying(&work.try_wasmpi("run --report wrong.c 4"), &["named like a program"]);
     assert_eq!([work.read("report"), work.read("wrong.c")], ["", "wrong"]);
+    work.write_program("main.c", "", "").wasmpi("cc main.c -o heat");
+    for line in ["run --trace heat 4", "scale --json heat 4"] {
+        assert_fails_saying(&work.try_wasmpi(line), &["cannot write heat: it is a program"]);
+    }
+    work.wasmpi("run heat");
 }
 
 /// Starts a job that prints for ever into a pipe, as do its reports. Returns once it has begun.

@@ -89,12 +89,22 @@ fn an_executable_runs_by_itself_under_mpiexec_and_in_the_sandbox() {
 
     let size = || fs::metadata(work.path("show")).unwrap().len();
     let before = size();
+    assert_eq!(shell(&work, "strip -osmall show && ./small"), " - - -\n");
+    assert!(size() == before && fs::metadata(work.path("small")).unwrap().len() < before);
     assert_eq!(shell(&work, "strip show && ./show && nm show | grep -c PMPI_Init$"), " - - -\n1\n");
     assert!(size() < before);
     shell(
         &work,
         "mpicc -c show.c && strip show.o && nm show.o | grep 'U MPI_Init' && mpicc show.o",
     );
+}
+
+#[test]
+fn shims_do_not_replace_the_tools_that_they_call() {
+    let work = Workspace::new();
+    work.write("tools/cmake", "real");
+    assert_fails_saying(&work.try_wasmpi("shims --trusted tools"), &["cmake is no shim"]);
+    assert_eq!(fs::read(work.path("tools/cmake")).unwrap(), b"real");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use wasm_encoder::{FuncType, InstructionSink, ValType};
 
 /// The types of the unused parameters that the driver puts before the `...` of a wasm64 function.
 /// Without them, its pointer to the further arguments would look like any `long`.
-pub const VARIADIC_MARK: [ValType; 3] = [F64, F32, F64];
+const VARIADIC_MARK: [ValType; 3] = [F64, F32, F64];
 
 /// The linker makes it the first global. It also stands for the further arguments of a call that has
 /// none, which a function may read all the same.

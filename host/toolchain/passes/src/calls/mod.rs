@@ -17,7 +17,6 @@ use wasmpi_target::Target;
 use crate::Module;
 use crate::writer::Site;
 pub(crate) use convention::STACK_POINTER;
-pub use convention::VARIADIC_MARK;
 use indirect::IndirectCalls;
 
 /// The linker sends a mismatched call to a stub that traps, and names the stub so.
