@@ -10,7 +10,8 @@ test("a first argument that is named like a source is not compiled", () => {
     ["data.f 2", "main.c -- data.f 2"],
     ["2 input.c", "main.c 2 input.c"],
   ] as const) {
-    const project = { ...DEFAULT_SETTINGS, args: typed, files: [{ name: "main.c", text: "" }] };
+    const files = [{ name: "main.c", text: "" }];
+    const project = { ...DEFAULT_SETTINGS, title: "", args: typed, files };
     const command = replayCommand(project, { seed: 1n, bufferSends: false });
     assert(command.endsWith(ending), command);
   }

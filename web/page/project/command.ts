@@ -65,7 +65,7 @@ export function jobOptions(project: Project): JobOptions {
 /** What repeats a run in a shell, in a folder with the program's files or with its `component`. */
 export function replayCommand(
   project: Project,
-  { seed, bufferSends }: Failure,
+  { seed, bufferSends }: Pick<Failure, "seed" | "bufferSends">,
   component?: string,
 ): string {
   const { files, title, ranks, check, stdin } = project;
