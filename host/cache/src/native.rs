@@ -25,6 +25,14 @@ impl Cache {
         cached.or_else(|_| Component::new(engine, wasm).map_err(from_wasmtime))
     }
 
+    /// As [`component`](Self::component), for a core module.
+    pub fn program_module(&self, engine: &Engine, wasm: &[u8]) -> Result<Module> {
+        let compile = || engine.precompile_module(wasm).map_err(from_wasmtime);
+        let cached = self.native_code("components", engine, &Key::of(wasm), compile);
+        let cached = cached.and_then(|file| map_module(engine, &file));
+        cached.or_else(|_| Module::new(engine, wasm).map_err(from_wasmtime))
+    }
+
     /// Returns a module too large to read on every use. `identity` stands for its bytes, and
     /// `load` gives them when they must be compiled.
     pub fn module(
@@ -36,9 +44,7 @@ impl Cache {
         let file = self.native_code("modules", engine, identity, || {
             engine.precompile_module(&load()?).map_err(from_wasmtime)
         })?;
-        #[allow(unsafe_code)]
-        // SAFETY: see `native_code`.
-        unsafe { Module::deserialize_file(engine, file) }.map_err(from_wasmtime)
+        map_module(engine, &file)
     }
 
     /// Whether [`module`](Self::module) would return without compiling.
@@ -65,6 +71,13 @@ impl Cache {
         };
         Ok(self.entry(shelf, &key(engine, identity), make)?.join(FILE_NAME))
     }
+}
+
+/// Takes a file that `native_code` returned.
+#[allow(unsafe_code)]
+fn map_module(engine: &Engine, file: &Path) -> Result<Module> {
+    // SAFETY: see `native_code`.
+    unsafe { Module::deserialize_file(engine, file) }.map_err(from_wasmtime)
 }
 
 fn key(engine: &Engine, identity: &Key) -> Key {

@@ -6,7 +6,7 @@
 use wasmpi_engine::contract::{Fault, Wakeup};
 use wasmpi_engine::{Host, Job, Place, Rank};
 
-use crate::{Reply, Returns, Signature};
+use crate::{Reply, Returns, Signature, Word};
 
 /// How a type is passed: as so many core values, or in so many bytes.
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ pub trait Shaped {
 
 /// A type that ranks pass.
 pub trait Lift: Shaped + Sized {
-    fn lift<H: Host>(reader: &mut Reader<H>) -> Result<Self, Fault>;
+    fn lift<H: Host, W: Word>(reader: &mut Reader<H, W>) -> Result<Self, Fault>;
 }
 
 /// A type that ranks are given.
@@ -119,25 +119,24 @@ impl<H: Host> Memory<'_, H> {
     }
 }
 
-#[derive(Clone, Copy)]
-enum Source<'a> {
-    Words(&'a [u64]),
+enum Source<'a, W> {
+    Words(&'a [W]),
     /// The elements of a list.
     Bytes(&'a [u8]),
 }
 
 /// Takes values one after another.
-pub struct Reader<'a, H> {
+pub struct Reader<'a, H, W> {
     memory: Memory<'a, H>,
-    source: Source<'a>,
+    source: Source<'a, W>,
     position: usize,
     /// Lists may overlap, so their sum is bounded too.
     bytes_copied: u64,
 }
 
-impl<'a, H: Host> Reader<'a, H> {
+impl<'a, H: Host, W: Word> Reader<'a, H, W> {
     #[inline(always)]
-    pub fn of_words(memory: Memory<'a, H>, words: &'a [u64]) -> Self {
+    pub fn of_words(memory: Memory<'a, H>, words: &'a [W]) -> Self {
         Self { memory, source: Source::Words(words), position: 0, bytes_copied: 0 }
     }
 
@@ -156,7 +155,8 @@ impl<'a, H: Host> Reader<'a, H> {
     #[inline(always)]
     fn scalar(&self, size: usize) -> u64 {
         match self.source {
-            Source::Words(words) => words[self.position],
+            Source::Words(words) if size == 8 => words[self.position].wide(),
+            Source::Words(words) => words[self.position].narrow().into(),
             Source::Bytes(bytes) => {
                 let mut word = [0; 8];
                 word[..size].copy_from_slice(&bytes[self.position..][..size]);
@@ -196,7 +196,7 @@ macro_rules! scalars {
 
         impl Lift for $type {
             #[inline(always)]
-            fn lift<H: Host>(reader: &mut Reader<H>) -> Result<Self, Fault> {
+            fn lift<H: Host, W: Word>(reader: &mut Reader<H, W>) -> Result<Self, Fault> {
                 let $word = reader.scalar(size_of::<Self>());
                 Ok($lifted)
             }
@@ -234,7 +234,7 @@ macro_rules! records {
     (@Lift $name:ident { $($field:ident: $type:ty),* }) => {
         impl $crate::abi::Lift for $name {
             #[inline(always)]
-            fn lift<H: Host>(reader: &mut Reader<H>) -> Result<Self, Fault> {
+            fn lift<H: Host, W: Word>(reader: &mut Reader<H, W>) -> Result<Self, Fault> {
                 Ok(Self { $($field: reader.take::<$type>()?),* })
             }
         }
@@ -263,7 +263,7 @@ macro_rules! variants {
     (@Lift $name:ident <$($of:ident),*> { $($case:ident $(($payload:ident: $type:ty))?),* }) => {
         impl<$($of: Lift),*> $crate::abi::Lift for $name<$($of),*> {
             #[inline(always)]
-            fn lift<H: Host>(reader: &mut Reader<H>) -> Result<Self, Fault> {
+            fn lift<H: Host, W: Word>(reader: &mut Reader<H, W>) -> Result<Self, Fault> {
                 enum Number { $($case),* }
                 match reader.case(Self::SHAPE) {
                     $(number if number == Number::$case as u32 => {
@@ -311,7 +311,7 @@ impl Shaped for String {
 }
 
 impl Lift for String {
-    fn lift<H: Host>(reader: &mut Reader<H>) -> Result<Self, Fault> {
+    fn lift<H: Host, W: Word>(reader: &mut Reader<H, W>) -> Result<Self, Fault> {
         let bytes = reader.copy_list(bool::SHAPE)?;
         Self::from_utf8(bytes).or(Err(Fault::Invalid("a string is not UTF-8")))
     }
@@ -322,7 +322,7 @@ impl<T> Shaped for Vec<T> {
 }
 
 impl<T: Lift> Lift for Vec<T> {
-    fn lift<H: Host>(reader: &mut Reader<H>) -> Result<Self, Fault> {
+    fn lift<H: Host, W: Word>(reader: &mut Reader<H, W>) -> Result<Self, Fault> {
         let bytes = reader.copy_list(T::SHAPE)?;
         let mut inner = Reader { source: Source::Bytes(&bytes), position: 0, ..*reader };
         let elements = (0..bytes.len() / T::SHAPE.size).map(|_| inner.take()).collect();

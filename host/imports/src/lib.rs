@@ -16,18 +16,36 @@ pub use abi::{List, Suspended};
 /// The most core parameters of any function: 16, and the address for its result.
 pub const MOST_WORDS: usize = 17;
 
-/// Makes a rank's call. It takes a word for each core parameter, and a way to get a backtrace. The
-/// high half of a word is ignored if its parameter has 32 bits.
-pub type Serve<H> = fn(&Job<H>, Rank, &[u64], &dyn Fn() -> Stack) -> Result<Reply, Fault>;
+/// Makes a rank's call. It takes a word for each core parameter, and a way to get a backtrace.
+pub type Serve<H, W = u64> = fn(&Job<H>, Rank, &[W], &dyn Fn() -> Stack) -> Result<Reply, Fault>;
+
+/// A core value, as a host has it.
+pub trait Word {
+    /// That of a parameter with 32 bits.
+    fn narrow(&self) -> u32;
+    fn wide(&self) -> u64;
+}
+
+impl Word for u64 {
+    #[inline(always)]
+    fn narrow(&self) -> u32 {
+        *self as u32
+    }
+
+    #[inline(always)]
+    fn wide(&self) -> u64 {
+        *self
+    }
+}
 
 /// One function.
-pub struct Import<H> {
+pub struct Import<H, W = u64> {
     /// For example `wasmpi:mpi/transport@1.0.0`.
     pub interface: &'static str,
     /// Its name in the WIT, with `_` for `-`.
     pub method: &'static str,
     pub signature: Signature,
-    pub serve: Serve<H>,
+    pub serve: Serve<H, W>,
 }
 
 /// A function as a core module imports it.
@@ -69,7 +87,7 @@ pub enum Reply {
     Suspended(Suspended),
 }
 
-impl<H: Host + 'static> Import<H> {
+impl<H: Host + 'static, W: Word + 'static> Import<H, W> {
     /// Every function.
     pub fn all() -> impl Iterator<Item = &'static Self> {
         Self::TABLE.into_iter().flatten()
@@ -96,6 +114,11 @@ impl<H: Host + 'static> Import<H> {
     /// Its name in the WIT.
     pub fn name(&self) -> String {
         self.method.replace('_', "-")
+    }
+
+    /// Whether that is `name`.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.method.split('_').eq(name.split('-'))
     }
 }
 

@@ -14,8 +14,8 @@ use wasmpi_engine::registry::{
 };
 use wasmpi_engine::{Context, Host, Rank, Token};
 
-use crate::Import;
 use crate::abi::{Answer, Memory, Reader, Shape, Shaped, Waiting, records, variants};
+use crate::{Import, Word};
 
 /// The functions of `registry`, each served by the method of [`Entries`] that has its name. They
 /// are given to the macro `$then`, and their types are those in scope there.
@@ -72,7 +72,7 @@ macro_rules! registry_imports {
     };
 }
 
-impl<H: Host + 'static> Import<H> {
+impl<H: Host + 'static, W: Word + 'static> Import<H, W> {
     /// A record may stand for its fields among the parameters.
     pub(crate) const TABLE: [&'static [Self]; 2] = [
         registry_functions!(registry_imports),

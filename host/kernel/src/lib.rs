@@ -27,9 +27,6 @@ use locks::Locks;
 /// The user and the group of every rank in a sandbox.
 pub const USER: u32 = 1000;
 
-/// The name under which a component imports the kernel, but for its version.
-pub const INTERFACE: &str = "wasmpi:linux/kernel";
-
 /// What the processes of one job share.
 pub struct Kernel {
     namespace: Namespace,

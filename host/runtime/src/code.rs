@@ -4,16 +4,14 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result};
 use wasmpi_engine::{Rank, SEEDED_PROGRAM_NAME, lock};
-use wasmtime_wasi::p2::bindings::CommandPre;
 
+use crate::compiled::Compiled;
 use crate::program::Flavour;
-use crate::rank::RankState;
 use crate::running::Shared;
 use crate::{Launch, Program};
 
 pub(crate) struct Code {
-    pub program: Program,
-    pub native: CommandPre<RankState>,
+    pub compiled: Arc<Compiled>,
     pub argv: Vec<String>,
     pub environment: Vec<(String, String)>,
     pub has_rank_variables: bool,
@@ -26,12 +24,11 @@ impl Code {
     pub fn new(launch: &Launch, index: usize, flavour: Flavour) -> Result<Self> {
         let (application, environment) =
             (&launch.applications[index], launch.environment_of(index));
-        let program = application.program.clone();
+        let program = &application.program;
         let name = if launch.seed.is_some() { SEEDED_PROGRAM_NAME } else { program.name() };
         let argv = [name.to_owned()].into_iter().chain(application.arguments.clone()).collect();
         Ok(Self {
-            native: program.native(flavour)?,
-            program,
+            compiled: program.compiled(flavour)?,
             argv,
             environment,
             has_rank_variables: launch.rank_variables,
@@ -49,8 +46,7 @@ impl Code {
         let program = lock(&shared.job.host().programs).iter().find(is_it).cloned();
         let program = program.context("a spawned program was not prepared")?;
         Ok(Arc::new(Self {
-            native: program.native(*flavour)?,
-            program,
+            compiled: program.compiled(*flavour)?,
             argv: spawned.arguments.clone(),
             environment: environment.clone(),
             has_rank_variables: *has_rank_variables,

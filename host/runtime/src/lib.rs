@@ -15,6 +15,7 @@
 mod address_space;
 mod cluster;
 mod code;
+mod compiled;
 mod imports;
 mod launch;
 mod linux;
@@ -26,6 +27,7 @@ mod program;
 mod rank;
 pub mod registry;
 mod running;
+mod unwrapped;
 mod wasi;
 mod workers;
 

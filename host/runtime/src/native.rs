@@ -25,7 +25,7 @@ impl wasmpi_engine::Host for Native {
         self.memories.size(rank) as u64
     }
 
-    #[inline]
+    #[inline(always)]
     fn read(&self, from: Place, into: &mut [u8]) {
         self.memories.read(from, into);
     }

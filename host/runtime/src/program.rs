@@ -4,20 +4,17 @@ use std::num::NonZeroUsize;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use wasmparser::{Parser, Payload};
-use wasmpi_cache::{Cache, from_wasmtime};
+use wasmpi_cache::from_wasmtime;
 use wasmpi_engine::Options;
-use wasmpi_engine::evidence::Stack;
 use wasmpi_scaling::Variant;
-use wasmtime::component::{Component, Linker};
-use wasmtime::{Config, Engine, WasmBacktrace};
-use wasmtime_wasi::p2::bindings::CommandPre;
+use wasmtime::{Config, Engine};
 
 use crate::address_space::{Bounds, WHOLE_MEMORY};
+use crate::compiled::Compiled;
 use crate::memory::{Creator, Stacks};
-use crate::rank::RankState;
-use crate::{imports, linux, wasi};
+use crate::{imports, unwrapped};
 
 /// For calls whose locals have no address. Those that have live on the C stack, in rank memory.
 pub(crate) const NATIVE_STACK: usize = 8 << 20;
@@ -27,9 +24,6 @@ pub(crate) const HOST_STACK: usize = 512 << 10;
 /// A stack full of all but the smallest frames. wasmtime reserves 72 bytes for each at every backtrace,
 /// and past 32 MiB `malloc` would map and unmap them each time, doubling the cost of an observed call.
 const MOST_FRAMES: usize = NATIVE_STACK / 32;
-/// How much of a deep stack a report gets, at its inner and its outer end.
-const INNER_FRAMES: usize = wasmpi_engine::limits::RUNAWAY_DEPTH;
-const OUTER_FRAMES: usize = 50;
 
 /// The checks that native code may have. Each can double a tight loop's time, so a flavour is
 /// compiled only when it is asked for.
@@ -55,11 +49,11 @@ pub struct Program(Arc<Loaded>);
 struct Loaded {
     name: String,
     component: Arc<[u8]>,
-    /// The component as it is compiled.
-    rewired: Vec<u8>,
-    /// Where the core module with the program's memory lies in that.
+    /// The component as it is compiled, unless its main module runs [`unwrapped`].
+    rewired: Option<Vec<u8>>,
+    /// Where the core module with the program's memory lies in that, or else in the component.
     main_module: Range<usize>,
-    native: [OnceLock<CommandPre<RankState>>; Flavour::COUNT],
+    compiled: [OnceLock<Arc<Compiled>>; Flavour::COUNT],
     variants: [OnceLock<Program>; Variant::COUNT],
 }
 
@@ -78,9 +72,11 @@ impl Program {
             bail!("{name} is not WebAssembly; build it with `wasmpi cc`, or name its source files");
         }
         let damaged = || format!("{name} is damaged");
-        let rewired = memory_owners(&component).and_then(|_| imports::rewire(&component));
-        let rewired = rewired.with_context(damaged)?;
-        let modules = memory_owners(&rewired).with_context(damaged)?;
+        let (mut modules, mut rewired) = (memory_owners(&component).with_context(damaged)?, None);
+        if unwrapped::find(&component).is_none_or(|module| modules != [module]) {
+            let rewired = rewired.insert(imports::rewire(&component).with_context(damaged)?);
+            modules = memory_owners(rewired).with_context(damaged)?;
+        }
         let main_module = match <[_; 1]>::try_from(modules) {
             Ok([module]) => module,
             Err(modules) => {
@@ -93,7 +89,7 @@ impl Program {
             component,
             rewired,
             main_module,
-            native: Default::default(),
+            compiled: Default::default(),
             variants: Default::default(),
         })))
     }
@@ -121,39 +117,18 @@ impl Program {
         self.0.component.clone()
     }
 
-    /// The program's native code, from the user's cache if it is there.
-    pub(crate) fn native(&self, flavour: Flavour) -> Result<CommandPre<RankState>> {
-        let slot = &self.0.native[flavour.index()];
-        if let Some(native) = slot.get() {
-            return Ok(native.clone());
+    pub(crate) fn compiled(&self, flavour: Flavour) -> Result<Arc<Compiled>> {
+        let slot = &self.0.compiled[flavour.index()];
+        if let Some(compiled) = slot.get() {
+            return Ok(compiled.clone());
         }
-        let (name, bytes, engine) = (self.name(), &self.0.rewired, engine(flavour)?);
-        let component = match Cache::open() {
-            Ok(cache) => cache.component(&engine, bytes),
-            Err(_) => Component::new(&engine, bytes).map_err(from_wasmtime),
+        let (Loaded { name, component, rewired, main_module, .. }, engine) =
+            (&*self.0, &engine(flavour)?);
+        let compiled = match rewired {
+            Some(rewired) => Compiled::component(name, engine, rewired, main_module.clone())?,
+            None => Compiled::module(name, engine, &component[main_module.clone()])?,
         };
-        let component = component.with_context(|| format!("{name} is not a valid component"))?;
-        let mut linker = Linker::new(&engine);
-        wasi::add_to_linker(&mut linker)
-            .and_then(|()| imports::add_to_linker(&mut linker))
-            .and_then(|()| linux::add_to_linker(&mut linker))
-            .map_err(from_wasmtime)?;
-        let native = linker.instantiate_pre(&component).and_then(CommandPre::new);
-        let native = native.map_err(|error| anyhow!("{name} is not an MPI program: {error}"))?;
-        Ok(slot.get_or_init(|| native).clone())
-    }
-
-    /// The frames of a backtrace that lie in the program's own module.
-    pub(crate) fn stack(&self, backtrace: &WasmBacktrace) -> Stack {
-        let module = &self.0.main_module;
-        // Within a component, wasmtime counts offsets from the start of the component.
-        let offsets = backtrace.frames().iter().filter_map(|frame| frame.module_offset());
-        let own = offsets.filter(|offset| module.contains(offset));
-        let mut stack: Stack = own.map(|offset| (offset - module.start) as u32).collect();
-        if stack.len() > INNER_FRAMES + OUTER_FRAMES {
-            stack.drain(INNER_FRAMES..stack.len() - OUTER_FRAMES);
-        }
-        stack
+        Ok(slot.get_or_init(|| compiled.into()).clone())
     }
 }
 

@@ -8,11 +8,12 @@ use wasmpi_engine::evidence::{Cause, Stack, Trap};
 use wasmpi_engine::{Job, Rank};
 use wasmpi_kernel::Process;
 use wasmtime::component::ResourceTable;
-use wasmtime::{AsContext, ResourceLimiter, Store, StoreContextMut, UpdateDeadline, WasmBacktrace};
+use wasmtime::{AsContext, AsContextMut, Caller, ResourceLimiter, Store, StoreContextMut, UpdateDeadline, WasmBacktrace};
 use wasmtime_wasi::{I32Exit, WasiCtx};
 
 use crate::address_space::{self, WHOLE_MEMORY};
 use crate::code::Code;
+use crate::compiled::Failure;
 use crate::native::Native;
 use crate::running::Shared;
 
@@ -64,9 +65,31 @@ impl RankState {
     }
 }
 
+/// A rank's store, as a component's import or a module's is given it.
+pub(crate) trait RankStore: AsContextMut<Data = RankState> {
+    #[inline(always)]
+    fn state(&self) -> &RankState {
+        self.as_context().data()
+    }
+
+    fn state_mut(&mut self) -> &mut RankState;
+}
+
+impl RankStore for StoreContextMut<'_, RankState> {
+    fn state_mut(&mut self) -> &mut RankState {
+        self.data_mut()
+    }
+}
+
+impl RankStore for Caller<'_, RankState> {
+    fn state_mut(&mut self) -> &mut RankState {
+        self.data_mut()
+    }
+}
+
 /// Where the rank that owns `store` is now.
 pub(crate) fn stack(store: impl AsContext<Data = RankState>) -> Stack {
-    store.as_context().data().code().program.stack(&WasmBacktrace::capture(&store))
+    store.as_context().data().code().compiled.stack(&WasmBacktrace::capture(&store))
 }
 
 impl ResourceLimiter for RankState {
@@ -136,8 +159,8 @@ pub(crate) async fn run(shared: Arc<Shared>, rank: Rank) {
         refused_share: false,
         found_computing: 0,
     };
-    let native = state.code().native.clone();
-    let mut store = Store::new(native.engine(), state);
+    let compiled = state.code().compiled.clone();
+    let mut store = Store::new(compiled.engine(), state);
     store.limiter(|state| state);
     // WASI's `write` passes its bytes as a list, and one may be as long as the rank's memory.
     store.set_hostcall_fuel(shared.memory_limit.unwrap_or(1 << 32) as usize);
@@ -145,12 +168,12 @@ pub(crate) async fn run(shared: Arc<Shared>, rank: Rank) {
         store.set_epoch_deadline(1);
         store.epoch_deadline_callback(interrupt_if_overdue);
     }
-    match native.instantiate_async(&mut store).await {
-        Ok(command) => match command.wasi_cli_run().call_run(&mut store).await {
-            Ok(result) => shared.job.exited(rank, i32::from(result.is_err())),
-            Err(error) => stopped(store.data(), &error),
-        },
-        Err(error) => shared.job.end(Cause::Host(cannot_start(store.data(), &error))),
+    match compiled.run(&mut store).await {
+        Ok(succeeded) => shared.job.exited(rank, i32::from(!succeeded)),
+        Err(Failure::Running(error)) => stopped(store.data(), &error),
+        Err(Failure::ToStart(error)) => {
+            shared.job.end(Cause::Host(cannot_start(store.data(), &error)));
+        }
     }
     store.data_mut().process.end(&shared.surroundings.kernel, &shared.job);
     shared.surroundings.close_output(rank);
@@ -189,7 +212,7 @@ fn stopped(state: &RankState, error: &wasmtime::Error) {
         return job.exited(rank, *code);
     }
     let stack =
-        error.downcast_ref().map(|trace| state.code().program.stack(trace)).unwrap_or_default();
+        error.downcast_ref().map(|trace| state.code().compiled.stack(trace)).unwrap_or_default();
     let memory_limit = state.shared.memory_limit.filter(|_| state.refused_memory);
     let trap = match (error.downcast_ref::<wasmtime::Trap>(), fault_offset(error)) {
         (Some(wasmtime::Trap::Interrupt), _) => return job.interrupted(rank, stack),

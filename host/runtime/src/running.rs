@@ -201,6 +201,6 @@ impl Running {
 
     /// Makes every interruptible rank that is computing ask whether to go on.
     fn prod(&self) {
-        self.shared.code.iter().for_each(|code| code.native.engine().increment_epoch());
+        self.shared.code.iter().for_each(|code| code.compiled.engine().increment_epoch());
     }
 }

@@ -13,7 +13,7 @@ use super::parameters::parameter_with;
 use crate::edge::frame::{self, Procedure};
 use crate::edge::global::Global;
 use crate::error;
-use crate::errors::{Error, Result, Site};
+use crate::errors::{Error, Site};
 
 /// Freed places wait in a queue of this length, so that a stale handle is recognised until at
 /// least a thousand more have been freed.
@@ -34,10 +34,38 @@ struct Record {
     freed: Site,
 }
 
+impl Record {
+    #[inline(always)]
+    fn made_now(handle: u32) -> Record {
+        let (origin, made) = (frame::procedure(), frame::site());
+        Record { handle, live: true, is_exempt: false, origin, made, freed: 0 }
+    }
+}
+
 /// What is known about the handles of one kind, whatever they stand for.
 struct History {
     records: Vec<Record>,
     vacant: VecDeque<u32>,
+}
+
+impl History {
+    /// The next generation of the place that has been vacant longest.
+    #[inline(always)]
+    fn reuse(&mut self) -> Option<u32> {
+        let old = self.vacant.pop_front()?;
+        Some((old & !GENERATION_MASK) | ((old + (1 << INDEX_BITS)) & GENERATION_MASK))
+    }
+
+    /// The handle of a new place or, if there can be no more, of any vacant one.
+    #[cold]
+    fn extend(&mut self, kind: Kind) -> Option<u32> {
+        if self.records.len() > INDEX_MASK as usize {
+            return self.reuse();
+        }
+        let handle = (kind as u32) << KIND_SHIFT | self.records.len() as u32;
+        self.records.push(Record::made_now(handle));
+        Some(handle)
+    }
 }
 
 static HISTORIES: Global<[RefCell<History>; KINDS]> = Global(
@@ -64,29 +92,25 @@ pub fn site(handle: u32) -> Site {
     record(handle).filter(|record| record.handle == handle).map_or(0, |record| record.made)
 }
 
-#[inline(never)]
-pub(super) fn issue(kind: Kind) -> Result<u32> {
-    let History { records, vacant } = &mut *HISTORIES[kind as usize].borrow_mut();
-    let full = records.len() > INDEX_MASK as usize;
-    let reused = if full || vacant.len() > QUARANTINE { vacant.pop_front() } else { None };
-    let handle = match reused {
-        Some(old) => (old & !GENERATION_MASK) | ((old + (1 << INDEX_BITS)) & GENERATION_MASK),
-        None if full => {
-            let (noun, limit) = (kind.noun(), records.len());
-            return Err(error!(MPI_ERR_OTHER, "the rank has reached its limit of {limit} {noun}s"));
-        }
-        None => (kind as u32) << KIND_SHIFT | records.len() as u32,
+/// Gives `None` if the rank has all the handles of this kind that it can have.
+#[inline(always)]
+pub(super) fn issue(kind: Kind) -> Option<u32> {
+    let history = &mut *HISTORIES[kind as usize].borrow_mut();
+    let handle = match history.vacant.len() > QUARANTINE {
+        true => history.reuse()?,
+        false => history.extend(kind)?,
     };
-    let (origin, made) = (frame::procedure(), frame::site());
-    let record = Record { handle, live: true, is_exempt: false, origin, made, freed: 0 };
-    match records.get_mut(index(handle)) {
-        Some(place) => *place = record,
-        None => records.push(record),
-    }
-    Ok(handle)
+    history.records[index(handle)] = Record::made_now(handle);
+    Some(handle)
 }
 
-#[inline(never)]
+#[cold]
+pub(super) fn exhausted(kind: Kind) -> Error {
+    let (noun, limit) = (kind.noun(), INDEX_MASK + 1);
+    error!(MPI_ERR_OTHER, "the rank has reached its limit of {limit} {noun}s")
+}
+
+#[inline(always)]
 pub(super) fn retire(kind: Kind, handle: u32) {
     let mut history = HISTORIES[kind as usize].borrow_mut();
     let record = &mut history.records[index(handle)];

@@ -25,14 +25,26 @@ impl<H: Handle, T> Table<H, T> {
         Table { places: Global(RefCell::new(Vec::new())), handle: PhantomData }
     }
 
-    #[inline(always)]
+    #[inline(never)]
     pub fn insert(&self, object: T) -> Result<H> {
-        let handle = issue(H::KIND)?;
-        let mut places = self.places.borrow_mut();
-        match places.get_mut(index(handle)) {
-            Some(place) => *place = Some((handle, object)),
-            None => places.push(Some((handle, object))),
+        self.insert_with(|| object)
+    }
+
+    /// As `insert`, for a fast path: the object is made in its place, and never copied.
+    #[inline(always)]
+    pub fn insert_with(&self, make: impl FnOnce() -> T) -> Result<H> {
+        #[cold]
+        fn grow<T>(places: &mut Vec<Place<T>>) {
+            places.push(None);
         }
+        let handle = issue(H::KIND).ok_or_else(|| history::exhausted(H::KIND))?;
+        let mut places = self.places.borrow_mut();
+        if index(handle) == places.len() {
+            grow(&mut places);
+        }
+        let place = &mut places[index(handle)];
+        // It is empty, so there is nothing to drop.
+        core::mem::forget(place.replace((handle, make())));
         Ok(H::from_raw(handle))
     }
 
@@ -78,9 +90,15 @@ impl<H: Handle, T> Table<H, T> {
     }
 
     /// As `remove`, without the cost of an error if there is no object.
-    #[inline]
+    #[inline(never)]
     pub fn take(&self, handle: H) -> Option<T> {
-        let named = |entry: &mut (u32, T)| entry.0 == handle.raw();
+        self.take_if(handle, |_| true)
+    }
+
+    /// As `take`, for a fast path, and only if the object is `wanted`.
+    #[inline(always)]
+    pub fn take_if(&self, handle: H, wanted: impl FnOnce(&T) -> bool) -> Option<T> {
+        let named = |entry: &mut (u32, T)| entry.0 == handle.raw() && wanted(&entry.1);
         let (_, object) = self.places.borrow_mut().get_mut(index(handle.raw()))?.take_if(named)?;
         retire(H::KIND, handle.raw());
         Some(object)

@@ -99,6 +99,7 @@ impl Comm {
             _ => self.rank,
         };
         let (input, output) = (input.into(), output.offset());
+        #[inline(always)]
         move |token, spin| {
             transport::collect(token, collective, member, exchange, input, output, spin)
         }
@@ -113,7 +114,10 @@ impl Comm {
     #[inline(always)]
     pub fn collect_and_wait(&self, exchange: Exchange, input: Span, output: Span) -> Completion {
         let collect = self.collecting(exchange, input, output);
-        Operation::start_and_wait(|token| collect(token, true))
+        Operation::start_and_wait(
+            #[inline(always)]
+            |token| collect(token, true),
+        )
     }
 
     /// Begins a barrier in the quickest way. The channel is the caller's to use once it has ended.

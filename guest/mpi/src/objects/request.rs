@@ -6,12 +6,12 @@ use alloc::rc::Rc;
 use core::any::Any;
 use core::cell::Cell;
 
-use wasmpi_bindings::transport::{self, Completion, Meeting};
+use wasmpi_bindings::transport::{self, Meeting};
 use wasmpi_table::constants::*;
 
 use super::comm::Comm;
 use super::errhandler::Target;
-use super::status::{Status, conclude};
+use super::status::{Status, conclude, status_of};
 use crate::edge::arguments::Out;
 use crate::errors::Result;
 use crate::handle::{CommHandle, InfoHandle, RequestHandle, Table};
@@ -280,13 +280,12 @@ impl Transfer {
     pub fn succeeded(&self) -> bool {
         self.operation.completion().is_some_and(|it| it.length <= self.room.unwrap_or(0))
     }
-}
 
-#[inline(always)]
-pub fn outcome(completion: Completion, room: Option<u32>) -> (Status, Result) {
-    match room {
-        Some(room) => conclude(completion, room),
-        None => (Status::without_message(completion), Ok(())),
+    /// Gives up one that has succeeded. It was not cancelled, since only a general request can be.
+    #[inline(always)]
+    pub fn finish(self) -> Status {
+        let completion = self.operation.finish();
+        if self.room.is_some() { status_of(completion) } else { Status::EMPTY }
     }
 }
 
@@ -296,7 +295,11 @@ impl Activity for Transfer {
     }
 
     fn conclude(&self) -> (Status, Result) {
-        outcome(self.operation.completion().expect("the transfer is done"), self.room)
+        let completion = self.operation.completion().expect("the transfer is done");
+        match self.room {
+            Some(room) => conclude(completion, room),
+            None => (Status::without_message(completion), Ok(())),
+        }
     }
 
     fn awaits(&self, pending: Pending) -> bool {

@@ -11,7 +11,7 @@ use super::send::envelope;
 use super::{Message, Route};
 use crate::datatype::Data;
 use crate::edge::arguments::View;
-use crate::objects::request::{Activity, Entry, REQUESTS, Transfer, outcome};
+use crate::objects::request::{Activity, Entry, REQUESTS, Transfer};
 use crate::objects::status::conclude;
 use crate::prelude::*;
 use crate::progress::Envelope;
@@ -42,7 +42,7 @@ fn resolve_receive(
 #[inline(always)]
 pub fn send(message: Message, route: Route, mode: SendMode) -> Option<()> {
     let (_, envelope, span) = resolve_send(message, route)?;
-    Operation::send(envelope, span, mode).wait();
+    Operation::send(envelope, span, mode).wait_and_finish();
     Some(())
 }
 
@@ -72,7 +72,7 @@ pub fn sendrecv(
 pub fn isend(message: Message, route: Route, mode: SendMode) -> Option<Result<RequestHandle>> {
     let (comm, envelope, span) = resolve_send(message, route)?;
     let operation = Operation::send_cancellable(envelope, span, mode);
-    Some(REQUESTS.insert(Entry::Direct(Transfer { operation, room: None }, comm.target.clone())))
+    Some(publish(Transfer { operation, room: None }, &comm))
 }
 
 #[inline(always)]
@@ -80,7 +80,23 @@ pub fn irecv(message: Message, route: Route) -> Option<Result<RequestHandle>> {
     let (comm, pattern, span) = resolve_receive(message, route)?;
     let transfer =
         Transfer { operation: Operation::receive_in_burst(pattern, span), room: Some(span.len()) };
-    Some(REQUESTS.insert(Entry::Direct(transfer, comm.target.clone())))
+    Some(publish(transfer, &comm))
+}
+
+#[inline(always)]
+fn publish(transfer: Transfer, comm: &Comm) -> Result<RequestHandle> {
+    REQUESTS.insert_with(
+        #[inline(always)]
+        || Entry::Direct(transfer, comm.target.clone()),
+    )
+}
+
+#[inline(always)]
+fn take(handle: RequestHandle) -> Option<Transfer> {
+    match REQUESTS.take_if(handle, |entry| matches!(entry, Entry::Direct(..)))? {
+        Entry::Direct(transfer, _) => Some(transfer),
+        Entry::General(_) => unreachable!(),
+    }
 }
 
 #[inline(always)]
@@ -102,7 +118,7 @@ pub fn wait(requests: View<RequestHandle>, mut report: impl FnMut(usize, Status)
     }
     let mut running = None;
     for (index, handle) in requests.iter().enumerate() {
-        match visit(handle, Transfer::succeeded) {
+        match visit(handle, |transfer| running.is_some() || transfer.succeeded()) {
             Some(false) => running = running.or(Some(index)),
             None if handle != RequestHandle::NULL => return false,
             _ => {}
@@ -114,12 +130,12 @@ pub fn wait(requests: View<RequestHandle>, mut report: impl FnMut(usize, Status)
     for index in 0..requests.len() {
         let place = requests.at(index);
         // A handle that is listed twice is gone the second time.
-        let Some(Entry::Direct(transfer, _)) = REQUESTS.take(place.get()) else {
+        let Some(transfer) = take(place.get()) else {
             report(index, Status::EMPTY);
             continue;
         };
         place.set(RequestHandle::NULL);
-        report(index, outcome(transfer.operation.finish(), transfer.room).0);
+        report(index, transfer.finish());
     }
     true
 }

@@ -178,6 +178,12 @@ impl Operation {
     }
 
     #[inline(always)]
+    pub fn wait_and_finish(self) {
+        self.wait();
+        self.finish();
+    }
+
+    #[inline(always)]
     fn wait_spinning(&self, spin: bool) -> Completion {
         loop {
             match (self.completion(), &self.0) {

@@ -58,14 +58,14 @@ impl Reservation {
 }
 
 impl Drop for Reservation {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         SLOTS.borrow_mut()[self.0 as usize] = Slot::Free(FREE.replace(self.0));
     }
 }
 
 /// Records a completion that the host returned.
-#[inline]
+#[inline(always)]
 pub(super) fn complete(completion: Completion) {
     UNANSWERED.set(0);
     let mut slots = SLOTS.borrow_mut();

@@ -159,7 +159,9 @@ pub trait Mailboxes<H: Host> {
         };
         let state = &mut *self.mailbox(rank).state.lock();
         for _ in 0..ring.count_ready(most) {
-            self.pop(rank, ring, state).flatten().into_iter().for_each(&mut found);
+            if let Some(Some(completion)) = self.pop(rank, ring, state) {
+                found(completion);
+            }
         }
     }
 

@@ -11,6 +11,10 @@ const PAYLOAD_WORDS: usize = 28;
 /// The words of a payload that share a cache line with the stamp and the header.
 const NEAR_WORDS: usize = 4;
 
+/// How far ahead a sender asks for a slot's cache line. A claim waits for all stores before it, so
+/// each message of a burst would otherwise wait for the line of the last.
+const PREFETCHED: u64 = 4;
+
 /// The longest payload.
 pub const PAYLOAD_BYTES: usize = 8 * PAYLOAD_WORDS;
 
@@ -118,6 +122,7 @@ impl Ring {
     pub fn push(&self, header: Header, length: usize, fill: impl FnOnce(&mut [u8])) -> bool {
         let Some(number) = self.claim() else { return false };
         let slot = self.slot(number);
+        branches::prefetch_write_data::<_, 0>(self.slot(number + PREFETCHED));
         // The header goes first, so that the cache line is on its way while `fill` runs.
         for (word, value) in slot.header.iter().zip(header) {
             word.store(value, Relaxed);
@@ -152,10 +157,15 @@ impl Ring {
 
     #[inline(always)]
     fn next(&self) -> Option<(u64, &Slot, usize)> {
-        let number = self.reader.0.head.load(Relaxed);
-        let slot = self.slot(number);
-        let stamp = slot.stamp.load(Acquire);
-        (stamp >> 8 == number + 1).then_some((number, slot, (stamp & 0xff) as usize))
+        let number = self.popped();
+        self.length_of(number).map(|length| (number, self.slot(number), length))
+    }
+
+    /// That of a cell's payload, once the cell is written.
+    #[inline(always)]
+    fn length_of(&self, number: u64) -> Option<usize> {
+        let stamp = self.slot(number).stamp.load(Acquire);
+        (stamp >> 8 == number + 1).then_some((stamp & 0xff) as usize)
     }
 
     /// Whether `pop` would find a cell.
@@ -167,7 +177,7 @@ impl Ring {
     /// How many cells `pop` would find, up to `most`. Their cache lines all travel at once here.
     #[inline(always)]
     pub fn count_ready(&self, most: u32) -> u32 {
-        let is_written = |&number: &u64| self.slot(number).stamp.load(Acquire) >> 8 == number + 1;
+        let is_written = |&number: &u64| self.length_of(number).is_some();
         (self.popped()..).take(most as usize).take_while(is_written).count() as u32
     }
 
@@ -191,6 +201,7 @@ impl Ring {
         self.writers.0.tail.load(Relaxed) & !CLOSED
     }
 
+    #[inline(always)]
     pub fn popped(&self) -> u64 {
         self.reader.0.head.load(Relaxed)
     }

@@ -1,7 +1,5 @@
 //! The `transport` interface, and what arrives from other processes: each goes to its room.
 
-use std::cell::Cell;
-
 use super::Job;
 use crate::contract::{
     Access, Begun, Collecting, Completion, Fault, Meeting, Pattern, Sending, Span, WindowRequest,
@@ -11,6 +9,9 @@ use crate::evidence::{Cause, Testimony};
 use crate::fabric::{Eager, Mailboxes, Message, Operands, Server};
 use crate::link::Control;
 use crate::{Context, Host, Rank, Token};
+
+/// The most completions that one call returns.
+const MOST_POLLED: usize = 32;
 
 /// Methods that a room has under the same name.
 macro_rules! forward {
@@ -81,27 +82,30 @@ impl<H: Host> Job<H> {
 
     /// `completions.poll-many`.
     pub fn poll_many(&self, rank: Rank, room: Span, linger: bool) -> Result<u32, Fault> {
-        const BYTES: u32 = 20;
-        let (start, most, count) =
-            (self.ranks.lent(rank, room)?, room.length / BYTES, Cell::new(0));
-        let store = |Completion { token, outcome, label, tag, length }| {
-            let words = [token, outcome as u32, label, tag as u32, length].map(u32::to_le_bytes);
-            self.host().write(start.offset(count.get() * BYTES), words.as_flattened());
-            count.update(|count| count + 1);
+        let (mut records, mut count) = ([[[0; 4]; 5]; MOST_POLLED], 0);
+        let start = self.ranks.lent(rank, room)?;
+        let most = MOST_POLLED.min(room.length as usize / size_of_val(&records[0]));
+        let record = |Completion { token, outcome, label, tag, length }| {
+            [token, outcome as u32, label, tag as u32, length].map(u32::to_le_bytes)
         };
-        while count.get() < most
-            && let Some(completion) = self.poll(rank, linger && count.get() == 0)
+        while count < most
+            && let Some(completion) = self.poll(rank, linger && count == 0)
         {
-            store(completion);
+            (records[count], count) = (record(completion), count + 1);
             // Those in the queue are older than any that the ring would give.
             if !self.fabric.has_completion(rank) {
-                self.messages.look_at_many(rank, most - count.get(), |completion| {
-                    self.ranks[rank].settle();
-                    store(completion);
-                });
+                let before = count;
+                self.messages.look_at_many(
+                    rank,
+                    (most - count) as u32,
+                    #[inline(always)]
+                    |completion| (records[count], count) = (record(completion), count + 1),
+                );
+                self.ranks[rank].settle_many((count - before) as i32);
             }
         }
-        Ok(count.get())
+        self.host().write(start, records[..count].as_flattened().as_flattened());
+        Ok(count as u32)
     }
 
     #[inline(always)]

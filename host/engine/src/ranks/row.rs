@@ -117,8 +117,13 @@ impl Row {
 
     #[inline]
     pub fn settle(&self) {
-        self.stir();
-        self.for_pending.trim(cost::OPERATION * u64::from(self.pending.add(-1)));
+        self.settle_many(1);
+    }
+
+    #[inline]
+    pub fn settle_many(&self, count: i32) {
+        self.activity.add(count);
+        self.for_pending.trim(cost::OPERATION * u64::from(self.pending.add(-count)));
     }
 
     /// Passes on a completion that the rank is about to be given.

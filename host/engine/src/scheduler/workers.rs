@@ -36,6 +36,8 @@ impl Default for Patience {
 impl Patience {
     /// Some 200 µs.
     const MOST_LOOKS: u32 = 1 << 13;
+    /// These come first, with no pause between them: one takes a tenth of a message's time.
+    const EAGER_LOOKS: u32 = 128;
     const MOST_HALVINGS: u32 = 5;
     /// After this many failures, one spin is long again, in case the machine has become quiet.
     const RETRY: u32 = 128;
@@ -45,14 +47,17 @@ impl Patience {
     pub fn spin<T>(&self, mut look: impl FnMut(u32) -> Option<T>) -> Option<T> {
         let failures = self.failures.load(Relaxed);
         let halvings = if failures.is_multiple_of(Self::RETRY) { 0 } else { failures / 2 };
-        for count in 1..=Self::MOST_LOOKS >> halvings.min(Self::MOST_HALVINGS) {
+        let looks = Self::EAGER_LOOKS + (Self::MOST_LOOKS >> halvings.min(Self::MOST_HALVINGS));
+        for count in 1..looks + 1 {
             if let Some(found) = look(count) {
                 if count > 1 {
                     self.failures.store(0, Relaxed);
                 }
                 return Some(found);
             }
-            spin_loop();
+            if count > Self::EAGER_LOOKS {
+                spin_loop();
+            }
         }
         self.failures.store(failures.wrapping_add(1), Relaxed);
         None

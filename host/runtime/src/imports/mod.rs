@@ -1,27 +1,30 @@
 //! Forwards a rank's imports to the engine, by the table of `wasmpi-imports`.
 //!
 //! wasmtime's own lifting and lowering would make references to the rank's memory, which other
-//! threads may be writing. So a component is rewired before it is compiled: each of these imports
-//! becomes a thunk, which passes its core parameters to an entry that takes only numbers.
+//! threads may be writing. So each of these imports becomes a thunk, which passes its core parameters
+//! to an entry that takes only numbers. A component is rewired for that before it is compiled.
 
 mod rewire;
 mod thunks;
+mod unchecked;
 
 use std::task::Poll;
 
 use wasmpi_imports::{MOST_WORDS, Reply, Returns, Signature};
-use wasmtime::component::{ComponentNamedList, Lift, Linker, LinkerInstance};
-use wasmtime::{Result, StoreContextMut, bail, format_err};
+use wasmtime::component::{self, LinkerInstance};
+use wasmtime::{Func, Instance, Linker, Result, bail, format_err};
 
 pub(crate) use rewire::rewire;
+pub(crate) use thunks::of_module as thunks_of_module;
+use unchecked::Raw;
 
 use crate::native::Native;
-use crate::rank::{RankState, stack};
+use crate::rank::{RankState, RankStore, stack};
 
-type Import = wasmpi_imports::Import<Native>;
-type Store<'a> = StoreContextMut<'a, RankState>;
+type Import = wasmpi_imports::Import<Native, Raw>;
+type Caller<'a> = wasmtime::Caller<'a, RankState>;
 
-/// The instance that a rewired component imports. It has an entry for each row of the table, and
+/// The instance that the thunks import. It has an entry for each row of the table, and
 /// then one that takes the block for a list. Each takes and returns `u64`s.
 const ENTRIES: &str = "wasmpi-entries";
 
@@ -31,6 +34,14 @@ const NARROWEST: usize = 2;
 
 fn entry_name(index: usize) -> String {
     format!("entry{index}")
+}
+
+fn deliver_name() -> String {
+    entry_name(Import::all().count())
+}
+
+fn rows() -> impl Iterator<Item = (usize, Signature)> {
+    Import::all().map(|import| import.signature).enumerate()
 }
 
 /// How many parameters an import's entry has. The spare ones are zero.
@@ -44,7 +55,36 @@ fn carrier(signature: Signature) -> Option<usize> {
     (signature.words > WIDEST).then(|| narrow().expect("some parameter has 32 bits"))
 }
 
-pub(crate) fn add_to_linker(linker: &mut Linker<RankState>) -> Result<()> {
+/// Whether a module's import goes through a thunk: to call the program's allocator, or to suspend.
+fn needs_thunk(signature: Signature) -> bool {
+    matches!(signature.returns, Returns::List | Returns::Later)
+}
+
+fn row_of(interface: &str, name: &str) -> Option<(usize, Signature)> {
+    let is_it = |(import, _): &(&Import, _)| import.interface == interface && import.is_named(name);
+    Import::all().zip(rows()).find(is_it).map(|(_, row)| row)
+}
+
+pub(crate) fn has_function(interface: &str, name: &str) -> bool {
+    row_of(interface, name).is_some()
+}
+
+/// The export of [`thunks_of_module`] that stands for an import, if one does.
+pub(crate) fn thunk_name(interface: &str, name: &str) -> Option<String> {
+    row_of(interface, name).filter(|row| needs_thunk(row.1)).map(|row| entry_name(row.0))
+}
+
+/// Tells an instance of [`thunks_of_module`] the program's allocator.
+pub(crate) fn set_realloc(
+    store: &mut wasmtime::Store<RankState>,
+    thunks: Instance,
+    realloc: Option<Func>,
+) -> Result<()> {
+    let table = thunks.get_table(&mut *store, thunks::REALLOC).expect("the thunks export it");
+    table.set(store, 0, realloc.into())
+}
+
+pub(crate) fn add_to_linker(linker: &mut component::Linker<RankState>) -> Result<()> {
     // The component still names the functions that it no longer calls.
     for import in Import::all() {
         linker.instance(import.interface)?.func_new(&import.name(), |_, _, _, _| {
@@ -53,89 +93,112 @@ pub(crate) fn add_to_linker(linker: &mut Linker<RankState>) -> Result<()> {
     }
     let entries = &mut linker.instance(ENTRIES)?;
     for (index, import) in Import::all().enumerate() {
-        let define = match width(import.signature) {
-            2 => define::<Two>,
-            4 => define::<Four>,
-            8 => define::<Eight>,
-            _ => define::<Sixteen>,
-        };
-        define(entries, &entry_name(index), import)?;
+        define(Entries::OfComponent(entries), &entry_name(index), import)?;
     }
-    entries.func_wrap(&entry_name(Import::all().count()), deliver)
-}
-
-/// The parameters of an entry.
-trait Words: ComponentNamedList + Lift + Send + 'static {
-    fn serve(self, store: &Store, import: &Import) -> Result<Reply>;
-}
-
-macro_rules! words {
-    ($($name:ident($($word:ident)+);)*) => {$(
-        type $name = ($(words!(@type $word),)+);
-
-        impl Words for $name {
-            #[inline]
-            fn serve(self, store: &Store, import: &Import) -> Result<Reply> {
-                let ($($word,)+) = self;
-                serve(store, import, &mut [$($word,)+ 0])
-            }
-        }
-    )*};
-    (@type $word:ident) => { u64 };
-}
-
-words! {
-    Two(a b);
-    Four(a b c d);
-    Eight(a b c d e f g h);
-    Sixteen(a b c d e f g h i j k l m n o p);
-}
-
-#[inline(always)]
-fn serve(store: &Store, import: &Import, words: &mut [u64]) -> Result<Reply> {
-    if words.len() == MOST_WORDS
-        && let Some(carrier) = carrier(import.signature)
-    {
-        words[WIDEST] = words[carrier] >> 32;
-    }
-    let state = store.data();
-    Ok((import.serve)(state.job(), state.rank, words, &|| stack(store))?)
-}
-
-fn define<W: Words>(
-    entries: &mut LinkerInstance<RankState>,
-    name: &str,
-    import: &'static Import,
-) -> Result<()> {
-    if import.signature.returns == Returns::Later {
-        return entries.func_wrap_async(name, move |mut store: Store<'_>, words: W| {
-            Box::new(async move {
-                if let Reply::Suspended(call) = words.serve(&store, import)? {
-                    let state = store.data_mut();
-                    suspend().await;
-                    while !call.resume(state.job()) {
-                        suspend().await;
-                    }
-                }
-                Ok((0u64,))
-            })
-        });
-    }
-    entries.func_wrap(name, move |mut store: Store<'_>, words: W| {
-        Ok((match words.serve(&store, import)? {
-            Reply::Done(word) => word,
-            Reply::List(list) => store.data_mut().list.insert(list).size().into(),
-            Reply::Suspended(_) => unreachable!("only a function that returns later suspends"),
-        },))
+    entries.func_wrap(&deliver_name(), |store, (address, _): (u64, u64)| {
+        Ok((deliver(store, address)?,))
     })
 }
 
+pub(crate) fn add_to_module_linker(linker: &mut Linker<RankState>) -> Result<()> {
+    for (index, import) in Import::all().enumerate() {
+        match needs_thunk(import.signature) {
+            true => define(Entries::OfModule(linker), &entry_name(index), import)?,
+            false => unchecked::define(linker, import)?,
+        }
+    }
+    let deliver = |caller: Caller, address, _: u64| deliver(caller, address);
+    linker.func_wrap(ENTRIES, &deliver_name(), deliver).map(drop)
+}
+
+enum Entries<'a, 'b> {
+    OfComponent(&'a mut LinkerInstance<'b, RankState>),
+    OfModule(&'a mut Linker<RankState>),
+}
+
+/// Defines an import's entry, with as many parameters as its width.
+fn define(entries: Entries, name: &str, import: &'static Import) -> Result<()> {
+    macro_rules! with {
+        ($($word:ident)+) => {
+            match (entries, import.signature.returns == Returns::Later) {
+                (Entries::OfComponent(entries), false) => entries
+                    .func_wrap(name, move |store, ($($word,)+)| {
+                        Ok((call(store, import, &unpack(import, [$($word,)+ 0]))?,))
+                    }),
+                (Entries::OfModule(linker), false) => linker
+                    .func_wrap(ENTRIES, name, move |caller: Caller, $($word),+| {
+                        call(caller, import, &unpack(import, [$($word,)+ 0]))
+                    })
+                    .map(drop),
+                (Entries::OfComponent(entries), true) => entries
+                    .func_wrap_async(name, move |store, ($($word,)+)| {
+                        Box::new(call_and_wait(store, import, unpack(import, [$($word,)+ 0]), (0u64,)))
+                    }),
+                (Entries::OfModule(linker), true) => linker
+                    .func_wrap_async(ENTRIES, name, move |caller, ($($word,)+)| {
+                        Box::new(call_and_wait(caller, import, unpack(import, [$($word,)+ 0]), 0u64))
+                    })
+                    .map(drop),
+            }
+        };
+    }
+    match width(import.signature) {
+        2 => with!(a b),
+        4 => with!(a b c d),
+        8 => with!(a b c d e f g h),
+        _ => with!(a b c d e f g h i j k l m n o p),
+    }
+}
+
+/// Takes an entry's parameters, and a spare word for one that a carrier holds.
+#[inline(always)]
+fn unpack<const WORDS: usize>(import: &Import, mut words: [u64; WORDS]) -> [Raw; WORDS] {
+    if WORDS == MOST_WORDS
+        && let Some(carrier) = carrier(import.signature)
+    {
+        words[WORDS - 1] = words[carrier] >> 32;
+    }
+    words.map(Raw::from)
+}
+
+#[inline(always)]
+fn serve(store: &impl RankStore, import: &Import, words: &[Raw]) -> Result<Reply> {
+    let state = store.state();
+    Ok((import.serve)(state.job(), state.rank, words, &|| stack(store))?)
+}
+
+#[inline(always)]
+fn call(mut store: impl RankStore, import: &Import, words: &[Raw]) -> Result<u64> {
+    Ok(match serve(&store, import, words)? {
+        Reply::Done(word) => word,
+        Reply::List(list) => store.state_mut().list.insert(list).size().into(),
+        Reply::Suspended(_) => unreachable!("only a function that returns later suspends"),
+    })
+}
+
+/// Such a function's result is in memory, so its entry returns `zero`.
+async fn call_and_wait<const WORDS: usize, R>(
+    mut store: impl RankStore,
+    import: &Import,
+    words: [Raw; WORDS],
+    zero: R,
+) -> Result<R> {
+    if let Reply::Suspended(call) = serve(&store, import, &words)? {
+        let state = store.state_mut();
+        suspend().await;
+        while !call.resume(state.job()) {
+            suspend().await;
+        }
+    }
+    Ok(zero)
+}
+
 /// Ends a call whose entry returned the size of a list, for which the thunk has now got a block.
-fn deliver(mut store: Store<'_>, (address, _): Two) -> Result<(u64,)> {
-    let state = store.data_mut();
+fn deliver(mut store: impl RankStore, address: u64) -> Result<u64> {
+    let state = store.state_mut();
     let list = state.list.take().ok_or_else(|| format_err!("`realloc` has called the host"))?;
     list.deliver(state.job().host(), address as u32)?;
-    Ok((0,))
+    Ok(0)
 }
 
 /// Leaves the worker once. The engine knows when to come back, so no waker is needed.

@@ -16,8 +16,8 @@ use wasmparser::{
 };
 use wasmpi_imports::{Returns, Signature, unversioned};
 
-use super::thunks::{self, REALLOC};
-use super::{ENTRIES, Import, NARROWEST, entry_name, width};
+use super::thunks::{self, REALLOC, Realloc};
+use super::{ENTRIES, Import, NARROWEST, entry_name, rows, width};
 
 type Result<T> = std::result::Result<T, Error<&'static str>>;
 
@@ -55,10 +55,6 @@ fn interface(name: &str) -> Option<&'static str> {
     Import::all().map(|import| import.interface).find(|it| unversioned(it) == unversioned(name))
 }
 
-fn rows() -> impl Iterator<Item = (usize, Signature)> {
-    Import::all().map(|import| import.signature).enumerate()
-}
-
 /// These have a module each, which is instantiated where the program's `realloc` is known.
 fn rows_of_lists() -> impl Iterator<Item = (usize, Signature)> {
     rows().filter(|(_, signature)| signature.returns == Returns::List)
@@ -94,9 +90,9 @@ fn prologue(component: &mut Component) -> Scope {
     component.section(&aliases).section(&lowerings);
 
     let plain = Vec::from_iter(rows().filter(|(_, it)| it.returns != Returns::List));
-    component.section(&ModuleSection(&thunks::module(&plain)));
+    component.section(&ModuleSection(&thunks::module(&plain, Realloc::Unused)));
     for row in rows_of_lists() {
-        component.section(&ModuleSection(&thunks::module(&[row])));
+        component.section(&ModuleSection(&thunks::module(&[row], Realloc::Imported)));
     }
     let mut instances = InstanceSection::new();
     instances.export_items(lowered).instantiate(0, [(ENTRIES, ModuleArg::Instance(CORE_ENTRIES))]);
@@ -127,7 +123,7 @@ impl Scope {
     fn add_alias(&mut self, kind: Kind, instance: u32, name: &str) {
         let of = self.interfaces.get(instance as usize).copied().flatten();
         let is_it =
-            |(_, import): &(_, &Import)| Some(import.interface) == of && import.name() == name;
+            |(_, import): &(_, &Import)| Some(import.interface) == of && import.is_named(name);
         let row = Import::all().enumerate().find(is_it);
         self.add(kind, None, row.map(|(index, import)| (index, import.signature)));
     }

@@ -3,18 +3,31 @@
 use wasm_encoder::ValType::{I32, I64};
 use wasm_encoder::{
     CodeSection, EntityType, ExportKind, ExportSection, Function, FunctionSection, ImportSection,
-    Module, TypeSection,
+    Module, RefType, TableSection, TableType, TypeSection,
 };
 use wasmpi_imports::{List, Returns, Signature};
 
-use super::{ENTRIES, Import, NARROWEST, WIDEST, carrier, entry_name, width};
+use super::{ENTRIES, NARROWEST, WIDEST, carrier, deliver_name, entry_name, needs_thunk, rows, width};
 
-/// The module and the name by which the thunk of a list imports the program's allocator.
+/// What the thunks call the program's allocator.
 pub(super) const REALLOC: &str = "realloc";
 
-/// A module that exports a thunk for each of these rows of the table, under its entry's name. A row
-/// that returns a list must be alone.
-pub(super) fn module(rows: &[(usize, Signature)]) -> Module {
+/// How the thunk of a list reaches the program's allocator.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Realloc {
+    Unused,
+    Imported,
+    /// Through an exported table, for thunks that are instantiated before their program.
+    InTable,
+}
+
+/// The thunks that a program needs when it runs without its component.
+pub(crate) fn of_module() -> Vec<u8> {
+    module(&Vec::from_iter(rows().filter(|row| needs_thunk(row.1))), Realloc::InTable).finish()
+}
+
+/// A module that exports a thunk for each of these rows of the table, under its entry's name.
+pub(super) fn module(rows: &[(usize, Signature)], realloc: Realloc) -> Module {
     let (mut types, mut imports) = (TypeSection::new(), ImportSection::new());
     let mut import = |module, name: &str, parameters: &[_], result| {
         imports.import(module, name, EntityType::Function(types.len()));
@@ -22,13 +35,19 @@ pub(super) fn module(rows: &[(usize, Signature)]) -> Module {
     };
     for &(index, signature) in rows {
         import(ENTRIES, &entry_name(index), &[I64; WIDEST][..width(signature)], I64);
-        if signature.returns == Returns::List {
-            import(REALLOC, REALLOC, &[I32; 4], I32);
-            import(ENTRIES, &entry_name(Import::all().count()), &[I64; NARROWEST], I64);
-        }
     }
-    let (mut functions, mut exports) = (FunctionSection::new(), ExportSection::new());
-    let mut code = CodeSection::new();
+    let deliver = rows.len() as u32;
+    import(ENTRIES, &deliver_name(), &[I64; NARROWEST], I64);
+    let (mut tables, mut exports) = (TableSection::new(), ExportSection::new());
+    if realloc == Realloc::Imported {
+        import(REALLOC, REALLOC, &[I32; 4], I32);
+    } else if realloc == Realloc::InTable {
+        types.ty().function([I32; 4], [I32]);
+        let (element_type, maximum) = (RefType::FUNCREF, Some(1));
+        tables.table(TableType { element_type, table64: false, minimum: 1, maximum, shared: false });
+        exports.export(REALLOC, ExportKind::Table, 0);
+    }
+    let (mut functions, mut code) = (FunctionSection::new(), CodeSection::new());
     for (entry, &(index, signature)) in (0..).zip(rows) {
         exports.export(&entry_name(index), ExportKind::Func, imports.len() + entry);
         functions.function(types.len());
@@ -40,14 +59,16 @@ pub(super) fn module(rows: &[(usize, Signature)]) -> Module {
             Returns::Nothing | Returns::List | Returns::Later => None,
         };
         types.ty().function(parameters, result);
-        code.function(&thunk(signature, entry));
+        code.function(&thunk(signature, entry, deliver, realloc));
     }
     let mut module = Module::new();
-    module.section(&types).section(&imports).section(&functions).section(&exports).section(&code);
+    module.section(&types).section(&imports).section(&functions).section(&tables);
+    module.section(&exports).section(&code);
     module
 }
 
-fn thunk(signature: Signature, entry: u32) -> Function {
+/// The allocator follows `deliver`, among the functions or the types.
+fn thunk(signature: Signature, entry: u32, deliver: u32, realloc: Realloc) -> Function {
     let mut function = Function::new([]);
     let code = &mut function.instructions();
     if signature.returns == Returns::List {
@@ -72,9 +93,11 @@ fn thunk(signature: Signature, entry: u32) -> Function {
         Returns::I32 => code.i32_wrap_i64().end(),
         Returns::Nothing | Returns::Later => code.drop().end(),
         Returns::List => {
-            let (realloc, deliver) = (entry + 1, entry + 2);
-            code.i32_wrap_i64().call(realloc).i64_extend_i32_u();
-            code.i64_const(0).call(deliver).drop().end()
+            match realloc {
+                Realloc::InTable => code.i32_wrap_i64().i32_const(0).call_indirect(0, deliver + 1),
+                _ => code.i32_wrap_i64().call(deliver + 1),
+            };
+            code.i64_extend_i32_u().i64_const(0).call(deliver).drop().end()
         }
     };
     function

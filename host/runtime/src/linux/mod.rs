@@ -11,23 +11,20 @@ use wasmpi_engine::Rank;
 use wasmpi_engine::console::Stream;
 use wasmpi_kernel::errno::{self, EIO};
 use wasmpi_kernel::{Machine, Reply};
-use wasmtime::component::{ComponentType, Lift, Linker};
-use wasmtime::{Result, StoreContextMut};
+use wasmtime::component::{self, ComponentType, Lift};
+use wasmtime::{Linker, Result, format_err};
 use wasmtime_wasi::I32Exit;
 
 pub(crate) use layout::kernel;
 pub(crate) use tenancy::Tenancy;
 
 use crate::imports::suspend;
-use crate::rank::{RankState, stack};
+use crate::rank::{RankState, RankStore, stack};
 use crate::running::Shared;
-
-type Store<'a> = StoreContextMut<'a, RankState>;
 
 #[derive(Clone, Copy, ComponentType, Lift)]
 #[component(enum)]
 #[repr(u8)]
-#[allow(dead_code, reason = "only lifting makes its cases")]
 enum Vector {
     #[component(name = "arguments")]
     Arguments,
@@ -35,57 +32,90 @@ enum Vector {
     Environment,
 }
 
-pub(crate) fn add_to_linker(linker: &mut Linker<RankState>) -> Result<()> {
-    let mut interface = linker.instance(&format!("{}@1.0.0", wasmpi_kernel::INTERFACE))?;
-    interface.func_wrap("call", call)?;
-    interface.func_wrap_async("wait", |store: Store<'_>, (): ()| Box::new(wait(store)))?;
-    interface.func_wrap("read-vector", read_vector)?;
+const KERNEL: &str = "wasmpi:linux/kernel@1.0.0";
+const EXCEPTIONS: &str = "wasmpi:linux/exceptions@1.0.0";
 
-    let mut interface = linker.instance("wasmpi:linux/exceptions@1.0.0")?;
-    interface.func_wrap("note-throw", |store: Store<'_>, (): ()| {
-        Ok((store.data().job().note_throw(store.data().rank, stack(&store), true),))
+pub(crate) fn has_function(interface: &str, name: &str) -> bool {
+    matches!(
+        (interface, name),
+        (KERNEL, "call" | "wait" | "read-vector") | (EXCEPTIONS, "note-throw" | "note-uncaught")
+    )
+}
+
+pub(crate) fn add_to_linker(linker: &mut component::Linker<RankState>) -> Result<()> {
+    let mut interface = linker.instance(KERNEL)?;
+    interface.func_wrap("call", |store, (number, a, b, c, d, e, f)| {
+        Ok((call(store, number, [a, b, c, d, e, f])?,))
     })?;
-    interface.func_wrap("note-uncaught", |store: Store<'_>, (): ()| {
-        store.data().job().note_uncaught(store.data().rank);
+    interface.func_wrap_async("wait", |store, (): ()| Box::new(wait(store)))?;
+    interface.func_wrap("read-vector", |store, (vector, buffer, capacity)| {
+        Ok((read_vector(store.data(), vector, buffer, capacity),))
+    })?;
+
+    let mut interface = linker.instance(EXCEPTIONS)?;
+    interface.func_wrap("note-throw", |store, (): ()| Ok((note_throw(store),)))?;
+    interface.func_wrap("note-uncaught", |store, (): ()| {
+        note_uncaught(store);
         Ok(())
     })
 }
 
-fn call(
-    mut store: Store<'_>,
-    (number, a, b, c, d, e, f): (u32, u64, u64, u64, u64, u64, u64),
-) -> Result<(i64,)> {
-    let RankState { shared, process, .. } = store.data_mut();
-    let (kernel, arguments) = (&shared.surroundings.kernel, [a, b, c, d, e, f]);
+pub(crate) fn add_to_module_linker(linker: &mut Linker<RankState>) -> Result<()> {
+    type Caller<'a> = wasmtime::Caller<'a, RankState>;
+    linker
+        .func_wrap(KERNEL, "call", |caller: Caller, number, a, b, c, d, e, f| {
+            call(caller, number, [a, b, c, d, e, f])
+        })?
+        .func_wrap_async(KERNEL, "wait", |caller, (): ()| Box::new(wait(caller)))?
+        .func_wrap(KERNEL, "read-vector", |caller: Caller, case: u32, buffer, capacity| {
+            let vector = [Vector::Arguments, Vector::Environment].get(case as usize).copied();
+            let vector = vector.ok_or_else(|| format_err!("there is no vector {case}"))?;
+            Ok(read_vector(caller.data(), vector, buffer, capacity))
+        })?
+        .func_wrap(EXCEPTIONS, "note-throw", |caller: Caller| u32::from(note_throw(caller)))?
+        .func_wrap(EXCEPTIONS, "note-uncaught", |caller: Caller| note_uncaught(caller))?;
+    Ok(())
+}
+
+fn note_throw(store: impl RankStore) -> bool {
+    store.state().job().note_throw(store.state().rank, stack(&store), true)
+}
+
+fn note_uncaught(store: impl RankStore) {
+    store.state().job().note_uncaught(store.state().rank);
+}
+
+fn call(mut store: impl RankStore, number: u32, arguments: [u64; 6]) -> Result<i64> {
+    let RankState { shared, process, .. } = store.state_mut();
+    let kernel = &shared.surroundings.kernel;
     match process.call(kernel, &shared.job, &ThisMachine(shared), number, arguments) {
-        Reply::Return(value) => Ok((value,)),
+        Reply::Return(value) => Ok(value),
         Reply::Exit(code) => {
-            store.data().job().set_exit_code(store.data().rank, code, || stack(&store));
+            store.state().job().set_exit_code(store.state().rank, code, || stack(&store));
             Err(I32Exit(code).into())
         }
     }
 }
 
-async fn wait(store: Store<'_>) -> Result<()> {
-    let mut goes_on = store.data().process.wait(store.data().job(), || stack(&store));
+async fn wait(store: impl RankStore) -> Result<()> {
+    let mut goes_on = store.state().process.wait(store.state().job(), || stack(&store));
     while !goes_on {
         suspend().await;
-        goes_on = store.data().process.resumed(store.data().job());
+        goes_on = store.state().process.resumed(store.state().job());
     }
     Ok(())
 }
 
-fn read_vector(store: Store<'_>, (vector, buffer, capacity): (Vector, u64, u64)) -> Result<(u64,)> {
-    let state = store.data();
+fn read_vector(state: &RankState, vector: Vector, buffer: u64, capacity: u64) -> u64 {
     let (process, job) = (&state.process, state.job());
-    Ok((match vector {
+    match vector {
         Vector::Arguments => process.read_vector(job, &state.code().argv, buffer, capacity),
         Vector::Environment => {
             let variables = state.environment();
             let strings = variables.iter().map(|(name, value)| format!("{name}={value}"));
             process.read_vector(job, strings, buffer, capacity)
         }
-    },))
+    }
 }
 
 pub(crate) struct ThisMachine<'a>(pub &'a Arc<Shared>);

@@ -157,14 +157,14 @@ impl Memories {
     }
 
     /// The start of a range that lies in its rank's memory, and stays valid while `self` lives.
-    #[inline]
+    #[inline(always)]
     pub fn pointer(&self, place: Place, length: usize) -> Option<*mut u8> {
         let mapping = self.mappings.get(place.rank as usize)?.get()?;
         let inside = place.address as usize + length <= mapping.length.load(Ordering::Acquire);
         inside.then(|| mapping.base.wrapping_add(place.address as usize))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn read(&self, from: Place, into: &mut [u8]) {
         if let Some(from) = self.pointer(from, into.len()) {
             // SAFETY: `pointer` checked the range, and a host slice is no part of a rank's memory.
@@ -203,8 +203,40 @@ static COPY_IN_PIECES: LazyLock<bool> = LazyLock::new(|| {
 
 /// # Safety
 /// As for [`ptr::copy`].
-#[inline]
+#[inline(always)]
 unsafe fn move_bytes(from: *const u8, to: *mut u8, length: usize) {
+    // SAFETY: each arm gives a `T` that is between half the length and all of it.
+    unsafe {
+        match length {
+            0 => {}
+            4..8 => move_ends::<u32>(from, to, length),
+            8..=16 => move_ends::<u64>(from, to, length),
+            17..=32 => move_ends::<u128>(from, to, length),
+            _ => move_in_pieces(from, to, length),
+        }
+    }
+}
+
+/// Moves a short message without a call, in stores from which the processor can forward to loads.
+///
+/// # Safety
+/// As for [`ptr::copy`], with a `length` of one to two `T`s.
+#[inline(always)]
+unsafe fn move_ends<T>(from: *const u8, to: *mut u8, length: usize) {
+    let last = length - size_of::<T>();
+    // SAFETY: both ends lie within the ranges, and both are read before either is written.
+    unsafe {
+        let head = from.cast::<T>().read_unaligned();
+        let tail = from.add(last).cast::<T>().read_unaligned();
+        to.cast::<T>().write_unaligned(head);
+        to.add(last).cast::<T>().write_unaligned(tail);
+    }
+}
+
+/// # Safety
+/// As for [`ptr::copy`].
+#[inline]
+unsafe fn move_in_pieces(from: *const u8, to: *mut u8, length: usize) {
     let mut done = 0;
     // SAFETY: the pieces lie within the caller's ranges, and ranges that overlap move in one piece.
     unsafe {
