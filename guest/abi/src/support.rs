@@ -41,3 +41,9 @@ pub extern "C" fn wasmpi_errhandler_use_fortran(errhandler: usize) -> i32 {
 pub extern "C" fn wasmpi_turn() {
     progress::offer_turn();
 }
+
+/// A system call may wait for a rank whose synchronous send needs a receive that is held back.
+#[unsafe(no_mangle)]
+pub extern "C" fn wasmpi_before_system_call() {
+    progress::burst::hand_over();
+}

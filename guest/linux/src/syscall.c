@@ -14,7 +14,11 @@ IMPORT("kernel", "call")
 long wasmpi_kernel_call(unsigned number, long a, long b, long c, long d, long e, long f);
 IMPORT("kernel", "wait") void wasmpi_kernel_wait(void);
 
+// libmpi has the real one.
+WEAK void wasmpi_before_system_call(void) {}
+
 long __wasmpi_kernel(long number, long a, long b, long c, long d, long e, long f) {
+  wasmpi_before_system_call();
   long result;
   while ((result = wasmpi_kernel_call(number, a, b, c, d, e, f)) == WOULD_BLOCK)
     wasmpi_kernel_wait();

@@ -146,36 +146,37 @@ impl<H: Host + 'static, W: Word + 'static> Import<H, W> {
                 synchronize(window: Context, step: Step, target: Option<Rank>, assertion: u32)
                     -> () = job.synchronize(rank, window, step, target, assertion);
             }
-            "wasmpi:runtime/threads@1.0.0" {
+            "wasmpi:runtime/threads@1.1.0" {
                 switch(thread: Thread) -> () = job.switch_thread(rank, thread);
                 set_deadline(instant: u64) -> () = job.set_deadline(rank, instant);
                 cores() -> u32 = job.cores();
                 set_clock(instant: u64) -> () = job.set_clock(rank, instant);
                 describe(description: Description) -> () = job.describe(rank, description);
             }
-            "wasmpi:runtime/completions@1.0.0" {
+            "wasmpi:runtime/completions@1.1.0" {
                 post(token: u32, pattern: Pattern, buffer: Span) -> () = job.post(rank, token, pattern, buffer)?;
+                post_many(records: Span) -> () = job.post_many(rank, records)?;
                 poll_many(room: Span, linger: bool) -> u32 = job.poll_many(rank, room, linger)?;
             }
-            "wasmpi:runtime/sharing@1.0.0" {
+            "wasmpi:runtime/sharing@1.1.0" {
                 ranks_per_node() -> u32 = job.ranks_per_node();
                 share(key: u64, members: u32, pages: Span)
                     -> bool = job.share(rank, key, members, pages)?;
                 unshare(address: u32) -> () = job.unshare(rank, address);
             }
-            "wasmpi:runtime/spawning@1.0.0" {
+            "wasmpi:runtime/spawning@1.1.0" {
                 spawn(programs: Vec<Program>, greeting: Vec<u32>)
                     -> Result<Rank, Refusal> = job.spawn(rank, programs, greeting)?;
                 first_rank() -> Rank = job.first_rank(rank);
                 greeting() -> Vec<u32> = job.greeting(rank);
                 universe_size() -> u32 = job.universe_size();
             }
-            "wasmpi:runtime/names@1.0.0" {
+            "wasmpi:runtime/names@1.1.0" {
                 publish(name: String, value: String) -> bool = job.publish(rank, name, value);
                 unpublish(name: String, value: String) -> bool = job.unpublish(&name, &value);
                 look_up(name: String) -> Vec<u32> = job.look_up(&name);
             }
-            "wasmpi:runtime/tools@1.0.0" {
+            "wasmpi:runtime/tools@1.1.0" {
                 eager_limit() -> u32 = job.eager_limit(rank);
                 set_eager_limit(bytes: u32) -> () = job.set_eager_limit(rank, bytes);
                 read(variable: Variable) -> Option<u64> = job.read_variable(rank, variable);

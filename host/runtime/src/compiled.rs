@@ -38,7 +38,7 @@ impl Compiled {
         };
         let module = compile(wasm).with_context(|| format!("{name} is not a valid component"))?;
         let unwrapped = Unwrapped::new(module, &compile(&imports::thunks_of_module())?);
-        Ok(Self::Module(unwrapped.with_context(|| format!("{name} is not an MPI program"))?))
+        unwrapped.map(Self::Module).map_err(from_wasmtime)
     }
 
     pub fn component(

@@ -6,10 +6,10 @@
 
 use std::ops::Range;
 
-use anyhow::{Context, Result};
 use wasmparser::{CanonicalFunction, CanonicalOption, Parser, Payload};
-use wasmtime::{Extern, Instance, InstancePre, Linker, Module, ModuleExport, Store, TypedFunc};
+use wasmtime::{ImportType, Instance, InstancePre, Linker, Module, Store, TypedFunc};
 
+use crate::imports::Server;
 use crate::rank::RankState;
 use crate::{imports, linux};
 
@@ -53,8 +53,7 @@ fn role(module: &[u8]) -> Option<Role> {
             Payload::ImportSection(section) => {
                 for import in section.into_imports() {
                     let wasmparser::Import { module, name, .. } = import.ok()?;
-                    is_served &= imports::has_function(module, name)
-                        || linux::has_function(module, name);
+                    is_served &= server(module, name).is_some();
                     names.push(name);
                 }
             }
@@ -71,6 +70,10 @@ fn role(module: &[u8]) -> Option<Role> {
     names.contains(&SHIM_TABLE).then_some(Role::Shim)
 }
 
+fn server(interface: &str, name: &str) -> Option<Server> {
+    imports::server(interface, name).or_else(|| linux::server(interface, name))
+}
+
 fn is_plain(function: CanonicalFunction) -> bool {
     use CanonicalOption::{Memory, Realloc, UTF8};
     let (CanonicalFunction::Lift { options, .. } | CanonicalFunction::Lower { options, .. }) =
@@ -84,26 +87,20 @@ fn is_plain(function: CanonicalFunction) -> bool {
 /// The module, compiled, with what it imports.
 pub(crate) struct Unwrapped {
     pub module: Module,
+    /// One for each of its imports.
+    servers: Vec<Server>,
     thunks: InstancePre<RankState>,
     linker: Linker<RankState>,
-    /// For each import: its thunk, or none if the linker has it.
-    sources: Vec<Option<ModuleExport>>,
 }
 
 impl Unwrapped {
-    /// `thunks` is [`imports::thunks_of_module`], compiled.
-    pub fn new(module: Module, thunks: &Module) -> Result<Self> {
+    /// Takes a module that [`find`] found, and [`imports::thunks_of_module`].
+    pub fn new(module: Module, thunks: &Module) -> wasmtime::Result<Self> {
         let mut linker = Linker::new(module.engine());
-        let source = |import: wasmtime::ImportType| {
-            thunks.get_export_index(&imports::thunk_name(import.module(), import.name())?)
-        };
-        let sources = module.imports().map(source).collect();
-        let thunks = imports::add_to_module_linker(&mut linker)
-            .and_then(|()| linux::add_to_module_linker(&mut linker))
-            .and_then(|()| linker.instantiate_pre(thunks))
-            .map_err(wasmpi_cache::from_wasmtime)
-            .context("its imports cannot be linked")?;
-        Ok(Self { module, thunks, linker, sources })
+        imports::add_to_module_linker(&mut linker)?;
+        linux::add_to_module_linker(&mut linker)?;
+        let servers = module.imports().filter_map(|it| server(it.module(), it.name())).collect();
+        Ok(Self { module, servers, thunks: linker.instantiate_pre(thunks)?, linker })
     }
 
     /// Returns the function that runs the program, which gives 0 for success.
@@ -112,12 +109,11 @@ impl Unwrapped {
         store: &mut Store<RankState>,
     ) -> wasmtime::Result<TypedFunc<(), u32>> {
         let thunks = self.thunks.instantiate_async(&mut *store).await?;
-        let resolve = |(import, source): (wasmtime::ImportType, &Option<_>)| match source {
-            Some(thunk) => thunks.get_module_export(&mut *store, thunk),
-            None => self.linker.get_by_import(&mut *store, &import),
+        let resolve = |(import, server): (ImportType, &Server)| match server {
+            Server::Thunk(name) => thunks.get_export(&mut *store, name),
+            Server::Linker(interface) => self.linker.get(&mut *store, interface, import.name()).ok(),
         };
-        let imports: Vec<Extern> =
-            self.module.imports().zip(&self.sources).filter_map(resolve).collect();
+        let imports = Vec::from_iter(self.module.imports().zip(&self.servers).filter_map(resolve));
         let instance = Instance::new_async(&mut *store, &self.module, &imports).await?;
         let realloc = instance.get_func(&mut *store, REALLOC);
         imports::set_realloc(store, thunks, realloc)?;

@@ -114,12 +114,13 @@ fn framed(procedure: &Procedure, invocation: &str) -> String {
         procedure.parameters.iter().any(makes_request) || procedure.name.starts_with("MPI_Start");
     format!(
         "static PROCEDURE: Procedure = Procedure {{ name: {:?}, layout: {:?}, fingerprint: {}, \
-         anytime: {}, nonblocking: {nonblocking} }};\n    \
+         anytime: {}, nonblocking: {nonblocking}, burst: {} }};\n    \
          call::run(&PROCEDURE, &[{}], |arguments| {owner}, #[inline(always)] || {invocation})",
         procedure.name,
         layout.trim_end(),
         fingerprint(procedure.plain_name()),
         procedure.anytime,
+        procedure.burst,
         values.join(", "),
     )
 }

@@ -44,8 +44,8 @@ pub fn get_hw_resource_info(info: Out<InfoHandle>) -> Result {
 const NANOSECOND: f64 = 1e-9;
 
 pub fn wtime() -> f64 {
-    if progress::count_call() {
-        progress::give_way();
+    if progress::count_call(false) {
+        progress::catch_up();
     }
     job::now() as f64 * NANOSECOND
 }

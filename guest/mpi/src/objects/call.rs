@@ -51,7 +51,7 @@ pub fn run(
     frame.during(
         #[inline(always)]
         || {
-            if progress::count_call() | !is_plain() {
+            if progress::count_call(procedure.burst) | !is_plain() {
                 begin(&frame);
             }
             let room =
@@ -87,7 +87,7 @@ fn begin(frame: &Frame) {
         Finding::new("not-initialized", message).help(help).fail(None);
     }
     progress::threads::get().inspect(|threads| threads.enter());
-    progress::give_way();
+    progress::catch_up();
 }
 
 #[cold]

@@ -28,7 +28,7 @@ enum Stage {
 struct List {
     requests: View<RequestHandle>,
     manner: Manner,
-    /// None before this one is done.
+    /// Those before this one need no look: none is done, or a wait for all has completed them.
     first: usize,
     any_active: bool,
 }
@@ -213,11 +213,11 @@ fn one(list: List, flag: Option<Out<bool>>, status: StatusOut) -> Result {
 
 #[inline(never)]
 fn all(list: List, flag: Option<Out<bool>>, statuses: Array<Status>) -> Result {
-    let mut outcomes = Outcomes::new(statuses, list)?;
+    let mut outcomes = Outcomes { count: list.first, ..Outcomes::new(statuses, list)? };
     let done = list.reach_all();
     flag.inspect(|flag| flag.set(done));
     if done {
-        (0..list.requests.len()).for_each(|index| outcomes.push(list.finish(index)));
+        (list.first..list.requests.len()).for_each(|index| outcomes.push(list.finish(index)));
     }
     outcomes.result()
 }
@@ -250,7 +250,7 @@ fn some(list: List, outcount: Out<i32>, indices: Array<i32>, statuses: Array<Sta
 
 pub fn wait(request: Out<RequestHandle>, status: StatusOut) -> Result {
     let active = request.get() != RequestHandle::NULL;
-    if active && direct::wait(request.into(), |_, outcome| status.set(outcome)) {
+    if active && direct::wait(request.into(), |_, outcome| status.set(outcome)) == 1 {
         return Ok(());
     }
     one(List::of(request.into(), Manner::Wait)?, None, status)
@@ -269,10 +269,11 @@ pub fn request_get_status(request: RequestHandle, flag: Out<bool>, status: Statu
 pub fn waitall(count: i32, requests: Array<RequestHandle>, statuses: Array<Status>) -> Result {
     let requests = requests.view(non_negative(count, MPI_ERR_COUNT)? as usize)?;
     let places = Outcomes::places(statuses, requests.len())?;
-    if direct::wait(requests, |index, status| _ = places.inspect(|all| all.at(index).set(status))) {
+    let first = direct::wait(requests, |at, status| _ = places.inspect(|all| all.at(at).set(status)));
+    if first == requests.len() {
         return Ok(());
     }
-    all(List::of(requests, Manner::Wait)?, None, statuses)
+    all(List { first, ..List::of(requests, Manner::Wait)? }, None, statuses)
 }
 
 pub fn testall(

@@ -92,8 +92,8 @@ fn publish(transfer: Transfer, comm: &Comm) -> Result<RequestHandle> {
 }
 
 #[inline(always)]
-fn take(handle: RequestHandle) -> Option<Transfer> {
-    match REQUESTS.take_if(handle, |entry| matches!(entry, Entry::Direct(..)))? {
+fn take_if_succeeded(handle: RequestHandle) -> Option<Transfer> {
+    match REQUESTS.take_if(handle, |it| matches!(it, Entry::Direct(it, _) if it.succeeded()))? {
         Entry::Direct(transfer, _) => Some(transfer),
         Entry::General(_) => unreachable!(),
     }
@@ -108,58 +108,43 @@ fn visit<R>(handle: RequestHandle, look: impl FnOnce(&Transfer) -> R) -> Option<
     REQUESTS.visit(handle, look)?
 }
 
-/// Completes all of `requests`, and gives `report` the index and the status of each. Returns false,
-/// having at most waited, unless each is null or a transfer that succeeds.
+/// Completes `requests` in their order, gives `report` the index and the status of each, and returns
+/// how many it did. It does none unless each is null or a transfer, and stops at one that fails.
 #[inline(always)]
-pub fn wait(requests: View<RequestHandle>, mut report: impl FnMut(usize, Status)) -> bool {
+pub fn wait(requests: View<RequestHandle>, mut report: impl FnMut(usize, Status)) -> usize {
+    let is_direct = |handle| visit(handle, |_| ()).is_some() || handle == RequestHandle::NULL;
     // A task may call the program, which may use these very requests.
-    if task::any_alive() {
-        return false;
+    if task::any_alive() || !requests.iter().all(is_direct) {
+        return 0;
     }
-    let mut running = None;
-    for (index, handle) in requests.iter().enumerate() {
-        match visit(handle, |transfer| running.is_some() || transfer.succeeded()) {
-            Some(false) => running = running.or(Some(index)),
-            None if handle != RequestHandle::NULL => return false,
-            _ => {}
-        }
-    }
-    if running.is_some_and(|first| !all_succeed(requests, first)) {
-        return false;
-    }
-    for index in 0..requests.len() {
-        let place = requests.at(index);
-        // A handle that is listed twice is gone the second time.
-        let Some(transfer) = take(place.get()) else {
-            report(index, Status::EMPTY);
-            continue;
-        };
-        place.set(RequestHandle::NULL);
-        report(index, transfer.finish());
-    }
-    true
-}
-
-/// Waits for the requests from `next` on, and stops at one that fails.
-#[inline(always)]
-fn all_succeed(requests: View<RequestHandle>, mut next: usize) -> bool {
     let awaited =
         |pending| requests.iter().any(|it| visit(it, |it| it.awaits(pending)) == Some(true));
+    let mut next = 0;
     progress::wait_until(
         #[inline(always)]
         || {
             while next < requests.len() {
-                match visit(requests.at(next).get(), |it| (it.succeeded(), it.is_done())) {
-                    // With more to come, one call may bring several.
-                    Some((false, false))
-                        if requests.len() - next > 2 && progress::take_in_many(false) => {}
-                    Some((false, done)) => return done,
-                    _ => next += 1,
-                }
+                let place = requests.at(next);
+                let status = match take_if_succeeded(place.get()) {
+                    Some(transfer) => transfer.finish(),
+                    None => match visit(place.get(), Transfer::is_done) {
+                        // With more to come, one call may bring several.
+                        Some(false) if requests.len() - next > 2 && progress::take_in_many(false) => {
+                            continue;
+                        }
+                        Some(failed) => return failed,
+                        // A handle that is listed twice is gone the second time.
+                        None if !REQUESTS.contains(place.get()) => Status::EMPTY,
+                        None => return true,
+                    },
+                };
+                place.set(RequestHandle::NULL);
+                report(next, status);
+                next += 1;
             }
             true
         },
         &awaited,
     );
-    next == requests.len()
+    next
 }

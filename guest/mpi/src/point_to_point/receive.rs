@@ -56,6 +56,7 @@ impl Incoming {
 
     #[inline(never)]
     fn publish(self) -> Result<RequestHandle> {
+        progress::burst::hand_over();
         let target = self.comm.target.clone();
         request::publish(Rc::new(self.post()?), Some(&target))
     }

@@ -7,8 +7,8 @@ use wasmpi_bindings::transport::{Completion, Outcome, Pattern, Pause, SendMode, 
 
 use super::task::{self, Pending};
 use super::tokens::{Envelope, FREE, Reservation, SLOTS, Slot, UNANSWERED, Withdrawal, complete};
-use super::wait;
-use crate::edge::host::{completions, transport};
+use super::{burst, wait};
+use crate::edge::host::transport;
 use crate::edge::memory::Span;
 
 const SHORTEST_BURST: u32 = 2;
@@ -97,14 +97,14 @@ impl Operation {
     #[inline(always)]
     pub fn receive_in_burst(pattern: Pattern, buffer: Span) -> Operation {
         if UNANSWERED.replace(UNANSWERED.get().saturating_add(1)) < SHORTEST_BURST {
+            burst::hand_over();
             let operation = Operation::receive(pattern, buffer);
             if operation.is_done() {
                 UNANSWERED.set(0);
             }
             return operation;
         }
-        let Pattern { context, source, tag } = pattern;
-        completions::post(FREE.get(), context, source, tag, buffer.offset(), buffer.len());
+        burst::post(FREE.get(), pattern, buffer);
         Operation::started(Withdrawal::Receive(pattern), None)
     }
 
@@ -237,6 +237,7 @@ fn cancel(token: Token) {
 #[cold]
 #[inline(never)]
 fn abandon(token: Token) {
+    burst::hand_over();
     cancel(token);
     while !is_done(token) {
         wait::pause(Pause::Blocked, &|pending| pending.token == token);

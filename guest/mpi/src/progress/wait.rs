@@ -1,14 +1,14 @@
 //! The loops in which a rank waits, and in which everything that it has started moves on.
 
 use alloc::vec::Vec;
-use core::cell::{Cell, RefCell};
+use core::cell::RefCell;
 use core::pin::{Pin, pin};
 use core::task::Poll;
 
 use wasmpi_bindings::transport::{Completion, Outcome, Pause, Wakeup};
 
 use super::task::{self, FOREGROUND, Pending, poll_as};
-use super::{threads, tokens};
+use super::{burst, threads, tokens, turn};
 use crate::edge::global::Global;
 use crate::edge::host::{self, completions, transport};
 use crate::edge::memory::Span;
@@ -21,23 +21,12 @@ pub type Awaited<'a> = &'a dyn Fn(Pending) -> bool;
 /// shows this many.
 const MOST_EXPLAINED: usize = 1000;
 
-/// A rank gives way after this many calls without a pause. Nothing preempts it, and a program can spin
-/// on any call that shows what another rank has done, or on one that only passes the time.
-const CALLS_PER_TURN: u32 = 1024;
-
-static CALLS: Global<Cell<u32>> = Global(Cell::new(0));
-
-/// Counts a call of the program, and says whether it is time to [`give_way`].
-#[inline(always)]
-pub fn count_call() -> bool {
-    CALLS.replace(CALLS.get() + 1) >= CALLS_PER_TURN
-}
-
-/// Lets other ranks run, if this one has had its turn.
+/// Hands over the receives that are held back, and lets other ranks run if this one has had its turn.
 #[cold]
 #[inline(never)]
-pub fn give_way() {
-    if CALLS.get() > CALLS_PER_TURN {
+pub fn catch_up() {
+    burst::hand_over();
+    if turn::is_over() {
         pause(Pause::Turn, &|_| false);
     }
 }
@@ -46,7 +35,7 @@ pub fn give_way() {
 pub fn offer_turn() {
     match threads::get() {
         Some(threads) => threads.offer_turn(),
-        None if count_call() => give_way(),
+        None if turn::count_call(false) => catch_up(),
         None => {}
     }
 }
@@ -54,7 +43,9 @@ pub fn offer_turn() {
 /// Lets other threads and ranks run once, and takes in what that brings.
 #[inline(never)]
 pub(super) fn pause(reason: Pause, awaited: Awaited) {
-    CALLS.set(0);
+    // A callback may have begun a burst within this call.
+    burst::hand_over();
+    turn::begin();
     match threads::get() {
         Some(threads) => threads.pause(reason, &|| explain(awaited)),
         None => pause_rank(reason, awaited),
@@ -205,6 +196,6 @@ pub fn take_turn_to_match(pattern: transport::Pattern) {
 
 #[inline(never)]
 fn pause_for_seed(reason: Pause) {
-    CALLS.set(0);
+    turn::begin();
     pause_rank(reason, &|_| false);
 }

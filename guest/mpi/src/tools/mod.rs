@@ -29,6 +29,7 @@ pub fn pcontrol(_level: i32) -> Result {
 
 /// Runs the body of an `MPI_T_` entry point, which returns codes of its own.
 pub fn run(starts: bool, body: impl FnOnce() -> Result) -> i32 {
+    crate::progress::burst::hand_over();
     if USERS.get() == 0 && !starts {
         return MPI_T_ERR_NOT_INITIALIZED;
     }

@@ -1,6 +1,7 @@
 //! A job: it composes the engine's rooms, and is the one type that hosts see.
 
 mod check;
+mod completions;
 mod diagnostics;
 mod ending;
 mod runtime;

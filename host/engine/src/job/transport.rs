@@ -10,9 +10,6 @@ use crate::fabric::{Eager, Mailboxes, Message, Operands, Server};
 use crate::link::Control;
 use crate::{Context, Host, Rank, Token};
 
-/// The most completions that one call returns.
-const MOST_POLLED: usize = 32;
-
 /// Methods that a room has under the same name.
 macro_rules! forward {
     ($($room:ident.$name:ident($($parameter:ident: $type:ty),*) -> $result:ty;)*) => {$(
@@ -27,7 +24,6 @@ macro_rules! forward {
 impl<H: Host> Job<H> {
     forward! {
         messages.send(sending: Sending) -> Result<bool, Fault>;
-        messages.post(token: Token, pattern: Pattern, buffer: Span) -> Result<(), Fault>;
         messages.probe(token: Token, pattern: Pattern, claim: bool, stay: bool) -> Begun;
         messages.receive_claimed(token: Token, buffer: Span) -> Begun;
         messages.cancel_receive(token: Token, pattern: Pattern) -> ();
@@ -78,34 +74,6 @@ impl<H: Host> Job<H> {
             #[inline(always)]
             |_| self.look(rank),
         )
-    }
-
-    /// `completions.poll-many`.
-    pub fn poll_many(&self, rank: Rank, room: Span, linger: bool) -> Result<u32, Fault> {
-        let (mut records, mut count) = ([[[0; 4]; 5]; MOST_POLLED], 0);
-        let start = self.ranks.lent(rank, room)?;
-        let most = MOST_POLLED.min(room.length as usize / size_of_val(&records[0]));
-        let record = |Completion { token, outcome, label, tag, length }| {
-            [token, outcome as u32, label, tag as u32, length].map(u32::to_le_bytes)
-        };
-        while count < most
-            && let Some(completion) = self.poll(rank, linger && count == 0)
-        {
-            (records[count], count) = (record(completion), count + 1);
-            // Those in the queue are older than any that the ring would give.
-            if !self.fabric.has_completion(rank) {
-                let before = count;
-                self.messages.look_at_many(
-                    rank,
-                    (most - count) as u32,
-                    #[inline(always)]
-                    |completion| (records[count], count) = (record(completion), count + 1),
-                );
-                self.ranks[rank].settle_many((count - before) as i32);
-            }
-        }
-        self.host().write(start, records[..count].as_flattened().as_flattened());
-        Ok(count as u32)
     }
 
     #[inline(always)]

@@ -1,7 +1,5 @@
 //! A receiver's side: receives and probes.
 
-use std::ops::DerefMut;
-
 use super::queue::{ANY, Position};
 use super::{Kind, Messages, Posted, Queues};
 use crate::contract::{Begun, Completion, Fault, Outcome, Pattern, Span};
@@ -15,9 +13,12 @@ const WILDCARD_CANDIDATES: usize = 256;
 impl<H: Host> Messages<H> {
     #[inline]
     pub fn receive(&self, rank: Rank, token: Token, pattern: Pattern, buffer: Span) -> Begun {
-        let completion =
-            self.take_or_post(rank, (token, pattern, buffer), || self.lock_own(rank))?;
-        Ok(self.ranks[rank].settled(completion))
+        let note = self.begin_receive(rank, buffer)?;
+        let mut queues = self.lock_own(rank);
+        let found = self.take_or_post(rank, &mut queues, (token, pattern, buffer), note);
+        drop(queues);
+        let deliver = |(message, note)| self.deliver(&message, (token, buffer, &note), false);
+        Ok(self.ranks[rank].settled(found.and_then(deliver)))
     }
 
     /// What is in the ring is newer than the queue, and matches as well later. To look now would take
@@ -26,34 +27,39 @@ impl<H: Host> Messages<H> {
     pub fn post(
         &self,
         rank: Rank,
-        token: Token,
-        pattern: Pattern,
-        buffer: Span,
+        receives: impl IntoIterator<Item = (Token, Pattern, Span)>,
     ) -> Result<(), Fault> {
-        let completion =
-            self.take_or_post(rank, (token, pattern, buffer), || self.lock_past_ring(rank))?;
-        completion.inspect(|&completion| self.fabric.complete_here(rank, completion));
+        let mut locked = None;
+        for receive @ (token, _, buffer) in receives {
+            let note = self.begin_receive(rank, buffer)?;
+            let queues = locked.get_or_insert_with(|| self.lock_past_ring(rank));
+            if let Some((message, note)) = self.take_or_post(rank, queues, receive, note) {
+                // The copy may be long.
+                locked = None;
+                let completion = self.deliver(&message, (token, buffer, &note), false);
+                completion.inspect(|&completion| self.fabric.complete_here(rank, completion));
+            }
+        }
         Ok(())
     }
 
+    /// Returns the message that a receive takes, and its `note` again, or else posts it.
     #[inline(always)]
-    fn take_or_post<Locked: DerefMut<Target = Queues>>(
+    fn take_or_post(
         &self,
         rank: Rank,
+        queues: &mut Queues,
         (token, pattern, buffer): (Token, Pattern, Span),
-        lock: impl FnOnce() -> Locked,
-    ) -> Begun {
-        let (note, pattern) = (self.begin_receive(rank, buffer)?, pattern.normalized());
-        let mut queues = lock();
-        let Some(message) = self.take_message(&mut queues, pattern) else {
-            let kind = Kind::Receive(buffer);
+        note: Note,
+    ) -> Option<(Message, Note)> {
+        let (pattern, kind) = (pattern.normalized(), Kind::Receive(buffer));
+        let Some(message) = self.take_message(queues, pattern) else {
             queues.posted.push(Posted { pattern, token, kind, note: Note::default() }).note = note;
-            return Ok(None);
+            return None;
         };
         queues.uncount(&message);
-        self.reopen(rank, &queues);
-        drop(queues);
-        Ok(self.deliver(&message, (token, buffer, &note), false))
+        self.reopen(rank, queues);
+        Some((message, note))
     }
 
     #[inline(always)]

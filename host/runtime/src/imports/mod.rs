@@ -60,18 +60,24 @@ fn needs_thunk(signature: Signature) -> bool {
     matches!(signature.returns, Returns::List | Returns::Later)
 }
 
-fn row_of(interface: &str, name: &str) -> Option<(usize, Signature)> {
-    let is_it = |(import, _): &(&Import, _)| import.interface == interface && import.is_named(name);
-    Import::all().zip(rows()).find(is_it).map(|(_, row)| row)
+/// What serves a module's import.
+pub(crate) enum Server {
+    /// The export of [`thunks_of_module`] that has this name.
+    Thunk(String),
+    /// What the linker has under this interface, and the import's own name.
+    Linker(&'static str),
 }
 
-pub(crate) fn has_function(interface: &str, name: &str) -> bool {
-    row_of(interface, name).is_some()
-}
-
-/// The export of [`thunks_of_module`] that stands for an import, if one does.
-pub(crate) fn thunk_name(interface: &str, name: &str) -> Option<String> {
-    row_of(interface, name).filter(|row| needs_thunk(row.1)).map(|row| entry_name(row.0))
+/// An interface only grows within a major version, so the table's serves every earlier one.
+pub(crate) fn server(interface: &str, name: &str) -> Option<Server> {
+    let is_it = |(_, import): &(_, &Import)| {
+        import.is_named(name) && import.interface.split('.').next() == interface.split('.').next()
+    };
+    let (index, import) = Import::all().enumerate().find(is_it)?;
+    Some(match needs_thunk(import.signature) {
+        true => Server::Thunk(entry_name(index)),
+        false => Server::Linker(import.interface),
+    })
 }
 
 /// Tells an instance of [`thunks_of_module`] the program's allocator.

@@ -18,7 +18,7 @@ use wasmtime_wasi::I32Exit;
 pub(crate) use layout::kernel;
 pub(crate) use tenancy::Tenancy;
 
-use crate::imports::suspend;
+use crate::imports::{Server, suspend};
 use crate::rank::{RankState, RankStore, stack};
 use crate::running::Shared;
 
@@ -35,11 +35,12 @@ enum Vector {
 const KERNEL: &str = "wasmpi:linux/kernel@1.0.0";
 const EXCEPTIONS: &str = "wasmpi:linux/exceptions@1.0.0";
 
-pub(crate) fn has_function(interface: &str, name: &str) -> bool {
-    matches!(
-        (interface, name),
-        (KERNEL, "call" | "wait" | "read-vector") | (EXCEPTIONS, "note-throw" | "note-uncaught")
-    )
+pub(crate) fn server(interface: &str, name: &str) -> Option<Server> {
+    match (interface, name) {
+        (KERNEL, "call" | "wait" | "read-vector") => Some(Server::Linker(KERNEL)),
+        (EXCEPTIONS, "note-throw" | "note-uncaught") => Some(Server::Linker(EXCEPTIONS)),
+        _ => None,
+    }
 }
 
 pub(crate) fn add_to_linker(linker: &mut component::Linker<RankState>) -> Result<()> {
