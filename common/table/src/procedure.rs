@@ -27,8 +27,6 @@ pub struct Procedure {
     pub anytime: bool,
     /// Its chapter can often answer it without a frame.
     pub shortcut: bool,
-    /// Receives may stay held back during it.
-    pub burst: bool,
     /// The standard gives it an `mpif.h` binding.
     pub fortran: bool,
     /// `mpi.h` has it although the standard ABI does not.

@@ -23,7 +23,7 @@ fn fortran_entry(binding: &Binding) -> String {
     let declare = |p: &Parameter| format!("r#{}: {}", p.name, raw_type(p, false));
     let parameters = Vec::from_iter(procedure.parameters.iter().map(declare)).join(", ");
     let language = if binding.has_narrow_addresses() { "FortranInteger" } else { "FortranAddress" };
-    let body = framed(procedure, &invocation_from(procedure, language));
+    let body = description(procedure) + &framed(procedure, &invocation_from(procedure, language));
     let name = binding.own_entry();
     format!(
         "#[unsafe(no_mangle)]\npub extern \"C\" fn {name}({parameters}) -> i32 {{\n    {body}\n}}\n"
@@ -48,16 +48,17 @@ fn entry(procedure: &Procedure) -> String {
             let (names, parameters) = (Vec::from_iter(names).join(", "), parameters.join(", "));
             format!(
                 "#[inline(never)] fn in_full({parameters}) -> i32 {{ {body} }}\n    \
-                 let done = call::is_plain() && wasmpi_mpi::{function}_shortcut({names});\n    \
+                 let done = call::is_plain() && wasmpi_mpi::{function}_shortcut(&PROCEDURE, {names});\n    \
                  if done {{ MPI_SUCCESS }} else {{ in_full({names}) }}"
             )
         }
         _ => body,
     };
     format!(
-        "#[unsafe(no_mangle)]\npub extern \"C\" fn {}({}) -> {returns} {{\n    {body}\n}}\n",
+        "#[unsafe(no_mangle)]\npub extern \"C\" fn {}({}) -> {returns} {{\n    {}{body}\n}}\n",
         procedure.entry_point(),
-        parameters.join(", ")
+        parameters.join(", "),
+        description(procedure),
     )
 }
 
@@ -79,14 +80,13 @@ fn is_number(kind: Kind) -> bool {
 }
 
 /// Statements that evaluate `invocation` in a frame and give the error code. Each parameter must
-/// be in scope under its own name, with its `raw_type`.
+/// be in scope under its own name, with its `raw_type`, and so must the [`description`].
 fn framed(procedure: &Procedure, invocation: &str) -> String {
     if procedure.tool {
         let starts = procedure.name == "MPI_T_init_thread";
         return format!("wasmpi_mpi::tools::run({starts}, || {invocation})");
     }
-    let shown = || procedure.parameters.iter().filter_map(|p| Some((p, shown_as(p)?)));
-    let layout: String = shown().map(|(p, letter)| format!("{letter}{} ", p.name)).collect();
+    let shown = || shown(procedure);
     // A handle that the call replaces is kept as it came.
     let value = |(p, _): (&Parameter, char)| match p.direction {
         Direction::In => format!("r#{} as i64", p.name),
@@ -108,21 +108,32 @@ fn framed(procedure: &Procedure, invocation: &str) -> String {
         None if procedure.chapter.name == "io" => "FileHandle::NULL.target()".into(),
         None => "None".into(),
     };
+    let values = values.join(", ");
+    format!("call::run(&PROCEDURE, &[{values}], |arguments| {owner}, #[inline(always)] || {invocation})")
+}
+
+/// The item `PROCEDURE`, for an entry point that opens a frame.
+fn description(procedure: &Procedure) -> String {
+    if procedure.tool || procedure.returns.is_some() {
+        return String::new();
+    }
+    let layout: String = shown(procedure).map(|(p, letter)| format!("{letter}{} ", p.name)).collect();
     let makes_request =
         |p: &Parameter| p.kind == Kind::Handle(Handle::Request) && p.direction == Direction::Out;
     let nonblocking =
         procedure.parameters.iter().any(makes_request) || procedure.name.starts_with("MPI_Start");
     format!(
         "static PROCEDURE: Procedure = Procedure {{ name: {:?}, layout: {:?}, fingerprint: {}, \
-         anytime: {}, nonblocking: {nonblocking}, burst: {} }};\n    \
-         call::run(&PROCEDURE, &[{}], |arguments| {owner}, #[inline(always)] || {invocation})",
+         anytime: {}, nonblocking: {nonblocking} }};\n    ",
         procedure.name,
         layout.trim_end(),
         fingerprint(procedure.plain_name()),
         procedure.anytime,
-        procedure.burst,
-        values.join(", "),
     )
+}
+
+fn shown(procedure: &Procedure) -> impl Iterator<Item = (&Parameter, char)> {
+    procedure.parameters.iter().filter_map(|p| Some((p, shown_as(p)?)))
 }
 
 /// The letter by which `report::describe` knows how to show a parameter, if the frame holds it.

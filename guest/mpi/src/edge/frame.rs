@@ -16,8 +16,6 @@ pub struct Procedure {
     pub anytime: bool,
     /// It makes or starts a request, so it may not wait for other ranks.
     pub nonblocking: bool,
-    /// It neither waits nor looks at what has arrived, so receives may stay held back.
-    pub burst: bool,
 }
 
 /// One MPI call in progress. Nothing in it is formatted until someone asks.
@@ -64,7 +62,7 @@ impl Frame<'_> {
 #[inline]
 pub fn procedure() -> &'static Procedure {
     static NONE: Procedure =
-        Procedure { name: "MPI", layout: "", fingerprint: 0, anytime: true, nonblocking: false, burst: false };
+        Procedure { name: "MPI", layout: "", fingerprint: 0, anytime: true, nonblocking: false };
     Frame::with_current(|frame| frame.procedure).unwrap_or(&NONE)
 }
 

@@ -44,7 +44,7 @@ pub fn get_hw_resource_info(info: Out<InfoHandle>) -> Result {
 const NANOSECOND: f64 = 1e-9;
 
 pub fn wtime() -> f64 {
-    if progress::count_call(false) {
+    if progress::count_call() {
         progress::catch_up();
     }
     job::now() as f64 * NANOSECOND

@@ -21,6 +21,9 @@ const QUARANTINE: usize = 8;
 
 const KINDS: usize = Kind::Win as usize + 1;
 
+/// The call that makes a handle, and where the program made that.
+pub type Origin = (&'static Procedure, Site);
+
 /// The history of one place in a table.
 #[derive(Clone, Copy)]
 struct Record {
@@ -36,8 +39,7 @@ struct Record {
 
 impl Record {
     #[inline(always)]
-    fn made_now(handle: u32) -> Record {
-        let (origin, made) = (frame::procedure(), frame::site());
+    fn new(handle: u32, (origin, made): Origin) -> Record {
         Record { handle, live: true, is_exempt: false, origin, made, freed: 0 }
     }
 }
@@ -58,12 +60,12 @@ impl History {
 
     /// The handle of a new place or, if there can be no more, of any vacant one.
     #[cold]
-    fn extend(&mut self, kind: Kind) -> Option<u32> {
+    fn extend(&mut self, kind: Kind, origin: Origin) -> Option<u32> {
         if self.records.len() > INDEX_MASK as usize {
             return self.reuse();
         }
         let handle = (kind as u32) << KIND_SHIFT | self.records.len() as u32;
-        self.records.push(Record::made_now(handle));
+        self.records.push(Record::new(handle, origin));
         Some(handle)
     }
 }
@@ -94,13 +96,13 @@ pub fn site(handle: u32) -> Site {
 
 /// Gives `None` if the rank has all the handles of this kind that it can have.
 #[inline(always)]
-pub(super) fn issue(kind: Kind) -> Option<u32> {
+pub(super) fn issue(kind: Kind, origin: Origin) -> Option<u32> {
     let history = &mut *HISTORIES[kind as usize].borrow_mut();
     let handle = match history.vacant.len() > QUARANTINE {
         true => history.reuse()?,
-        false => history.extend(kind)?,
+        false => history.extend(kind, origin)?,
     };
-    history.records[index(handle)] = Record::made_now(handle);
+    history.records[index(handle)] = Record::new(handle, origin);
     Some(handle)
 }
 

@@ -1,11 +1,12 @@
 //! The objects that stand behind the handles of one kind.
 
 use alloc::vec::Vec;
-use core::cell::RefCell;
+use core::cell::{RefCell, RefMut};
 use core::marker::PhantomData;
 
-use super::history::{self, index, invalid, issue, retire};
+use super::history::{self, Origin, index, invalid, issue, retire};
 use super::kinds::Handle;
+use crate::edge::frame;
 use crate::edge::global::Global;
 use crate::errors::Result;
 
@@ -27,17 +28,19 @@ impl<H: Handle, T> Table<H, T> {
 
     #[inline(never)]
     pub fn insert(&self, object: T) -> Result<H> {
-        self.insert_with(|| object)
+        let handle = self.insert_with((frame::procedure(), frame::site()), || object);
+        handle.ok_or_else(|| history::exhausted(H::KIND))
     }
 
-    /// As `insert`, for a fast path: the object is made in its place, and never copied.
+    /// As `insert`, for a fast path: the object is made in its place, and only if there is room.
+    /// `make` must not use this table.
     #[inline(always)]
-    pub fn insert_with(&self, make: impl FnOnce() -> T) -> Result<H> {
+    pub fn insert_with(&self, origin: Origin, make: impl FnOnce() -> T) -> Option<H> {
         #[cold]
         fn grow<T>(places: &mut Vec<Place<T>>) {
             places.push(None);
         }
-        let handle = issue(H::KIND).ok_or_else(|| history::exhausted(H::KIND))?;
+        let handle = issue(H::KIND, origin)?;
         let mut places = self.places.borrow_mut();
         if index(handle) == places.len() {
             grow(&mut places);
@@ -45,7 +48,7 @@ impl<H: Handle, T> Table<H, T> {
         let place = &mut places[index(handle)];
         // It is empty, so there is nothing to drop.
         core::mem::forget(place.replace((handle, make())));
-        Ok(H::from_raw(handle))
+        Some(H::from_raw(handle))
     }
 
     /// The object, without the cost of an error if there is none.
@@ -79,10 +82,19 @@ impl<H: Handle, T> Table<H, T> {
     /// As `update`, without the cost of an error if there is no object.
     #[inline(always)]
     pub fn visit<R>(&self, handle: H, change: impl FnOnce(&mut T) -> R) -> Option<R> {
-        match self.places.borrow_mut().get_mut(index(handle.raw())) {
-            Some(Some((owner, object))) if *owner == handle.raw() => Some(change(object)),
-            _ => None,
-        }
+        self.borrow(handle).map(|mut object| change(&mut object))
+    }
+
+    /// Nothing else may use this table while the object is borrowed.
+    #[inline(always)]
+    pub fn borrow(&self, handle: H) -> Option<RefMut<'_, T>> {
+        let found = RefMut::filter_map(self.places.borrow_mut(), |places| {
+            match places.get_mut(index(handle.raw())) {
+                Some(Some((owner, object))) if *owner == handle.raw() => Some(object),
+                _ => None,
+            }
+        });
+        found.ok()
     }
 
     pub fn remove(&self, handle: H) -> Result<T> {

@@ -51,7 +51,7 @@ pub fn run(
     frame.during(
         #[inline(always)]
         || {
-            if progress::count_call(procedure.burst) | !is_plain() {
+            if progress::count_call() | !is_plain() {
                 begin(&frame);
             }
             let room =

@@ -258,14 +258,26 @@ impl CommHandle {
         Ok(comm)
     }
 
+    /// Looks at the communicator in place. `look` must not use any other.
+    #[inline(always)]
+    pub fn visit<R>(self, look: impl FnOnce(&Rc<Comm>) -> R) -> Option<R> {
+        let (predefined, created);
+        let comm = match self.0 {
+            MPI_COMM_WORLD | MPI_COMM_SELF => {
+                predefined = PREDEFINED.borrow();
+                &predefined.as_ref()?[usize::from(self.0 == MPI_COMM_SELF)]
+            }
+            _ => {
+                created = COMMS.borrow(self)?;
+                &*created
+            }
+        };
+        Some(look(comm))
+    }
+
     #[inline]
     pub fn find(self) -> Option<Rc<Comm>> {
-        match self.0 {
-            MPI_COMM_WORLD | MPI_COMM_SELF => {
-                Some(PREDEFINED.borrow().as_ref()?[usize::from(self.0 == MPI_COMM_SELF)].clone())
-            }
-            _ => COMMS.find(self),
-        }
+        self.visit(Rc::clone)
     }
 
     #[inline]

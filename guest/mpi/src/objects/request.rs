@@ -6,17 +6,18 @@ use alloc::rc::Rc;
 use core::any::Any;
 use core::cell::Cell;
 
-use wasmpi_bindings::transport::{self, Meeting};
+use wasmpi_bindings::transport::{self, Meeting, Pattern, SendMode};
 use wasmpi_table::constants::*;
 
 use super::comm::Comm;
 use super::errhandler::Target;
 use super::status::{Status, conclude, status_of};
 use crate::edge::arguments::Out;
+use crate::edge::memory::Span;
 use crate::errors::Result;
 use crate::handle::{CommHandle, InfoHandle, RequestHandle, Table};
 use crate::progress::task::{self, Task};
-use crate::progress::{self, Checkpoint, Operation, Pending};
+use crate::progress::{self, Checkpoint, Envelope, Operation, Pending};
 use crate::{ensure, error};
 
 /// Work that a request stands for.
@@ -271,6 +272,16 @@ pub struct Transfer {
 }
 
 impl Transfer {
+    #[inline(always)]
+    pub fn send(envelope: Envelope, data: Span, mode: SendMode) -> Transfer {
+        Transfer { operation: Operation::send_cancellable(envelope, data, mode), room: None }
+    }
+
+    #[inline(always)]
+    pub fn receive(pattern: Pattern, room: Span) -> Transfer {
+        Transfer { operation: Operation::receive_in_burst(pattern, room), room: Some(room.len()) }
+    }
+
     /// Moves it out, and leaves one that is done.
     fn take(&mut self) -> Transfer {
         core::mem::replace(self, Transfer { operation: Operation::done(), room: None })

@@ -11,44 +11,42 @@ use super::send::envelope;
 use super::{Message, Route};
 use crate::datatype::Data;
 use crate::edge::arguments::View;
+use crate::edge::frame::Procedure;
 use crate::objects::request::{Activity, Entry, REQUESTS, Transfer};
 use crate::objects::status::conclude;
 use crate::prelude::*;
-use crate::progress::Envelope;
+use crate::progress::{Envelope, budget};
 
 #[inline(always)]
-fn resolve((buf, count, datatype): Message, comm: CommHandle) -> Option<(Rc<Comm>, Span)> {
-    let length = Data::plain_length(count, datatype)?;
-    Some((comm.find()?, Span::new(buf.address, length)?))
+fn span_of(address: usize, count: i64, datatype: DatatypeHandle) -> Option<Span> {
+    Span::new(address, Data::plain_length(count, datatype)?)
 }
 
 #[inline(always)]
-fn resolve_send(message: Message, (dest, tag, comm): Route) -> Option<(Rc<Comm>, Envelope, Span)> {
-    let (comm, span) = resolve(message, comm)?;
-    let envelope = envelope(&comm, dest, tag).ok()??;
-    Some((comm, envelope, span))
+fn resolve_send((buf, count, datatype): Message, (dest, tag, comm): Route) -> Option<(Envelope, Span)> {
+    let span = span_of(buf.address, count, datatype)?;
+    Some((comm.visit(|comm| envelope(comm, dest, tag).ok()?)??, span))
 }
 
 #[inline(always)]
 fn resolve_receive(
-    message: Message,
+    (buf, count, datatype): Message,
     (source, tag, comm): Route,
-) -> Option<(Rc<Comm>, Pattern, Span)> {
-    let (comm, span) = resolve(message, comm)?;
-    let pattern = pattern(&comm, source, tag).ok()??;
-    Some((comm, pattern, span))
+) -> Option<(Pattern, Span)> {
+    let span = span_of(buf.address, count, datatype)?;
+    Some((comm.visit(|comm| pattern(comm, source, tag).ok()?)??, span))
 }
 
 #[inline(always)]
 pub fn send(message: Message, route: Route, mode: SendMode) -> Option<()> {
-    let (_, envelope, span) = resolve_send(message, route)?;
+    let (envelope, span) = resolve_send(message, route)?;
     Operation::send(envelope, span, mode).wait_and_finish();
     Some(())
 }
 
 #[inline(always)]
 pub fn recv(message: Message, route: Route, status: StatusOut) -> Option<Result> {
-    let (_, pattern, span) = resolve_receive(message, route)?;
+    let (pattern, span) = resolve_receive(message, route)?;
     Some(status.conclude(conclude(Operation::receive_and_wait(pattern, span), span.len())))
 }
 
@@ -59,8 +57,8 @@ pub fn sendrecv(
     (incoming, from): (Message, Route),
     status: StatusOut,
 ) -> Option<Result> {
-    let (_, envelope, data) = resolve_send(outgoing, to)?;
-    let (_, pattern, room) = resolve_receive(incoming, from)?;
+    let (envelope, data) = resolve_send(outgoing, to)?;
+    let (pattern, room) = resolve_receive(incoming, from)?;
     let receive = Operation::receive(pattern, room);
     let send = Operation::send(envelope, data, SendMode::Standard);
     let awaited = |pending| receive.is(pending) || send.is(pending);
@@ -68,27 +66,44 @@ pub fn sendrecv(
     Some(status.conclude(conclude(receive.wait(), room.len())))
 }
 
-#[inline(always)]
-pub fn isend(message: Message, route: Route, mode: SendMode) -> Option<Result<RequestHandle>> {
-    let (comm, envelope, span) = resolve_send(message, route)?;
-    let operation = Operation::send_cancellable(envelope, span, mode);
-    Some(publish(Transfer { operation, room: None }, &comm))
-}
-
-#[inline(always)]
-pub fn irecv(message: Message, route: Route) -> Option<Result<RequestHandle>> {
-    let (comm, pattern, span) = resolve_receive(message, route)?;
-    let transfer =
-        Transfer { operation: Operation::receive_in_burst(pattern, span), room: Some(span.len()) };
-    Some(publish(transfer, &comm))
-}
-
-#[inline(always)]
-fn publish(transfer: Transfer, comm: &Comm) -> Result<RequestHandle> {
-    REQUESTS.insert_with(
+/// Defines the shortcuts of the nonblocking calls, which can neither wait nor fail and so need no frame.
+macro_rules! shortcuts {
+    ($($name:ident = $route:ident, $begin:expr;)*) => {$(
         #[inline(always)]
-        || Entry::Direct(transfer, comm.target.clone()),
-    )
+        pub fn $name(
+            procedure: &'static Procedure,
+            buf: usize,
+            count: impl Into<i64>,
+            datatype: usize,
+            peer: i32,
+            tag: i32,
+            comm: usize,
+            request: usize,
+        ) -> bool {
+            let span = span_of(buf, count.into(), DatatypeHandle::load(datatype));
+            let route = CommHandle::load(comm).visit(
+                #[inline(always)]
+                |comm| Some(($route(comm, peer, tag).ok()??, comm.target.clone())),
+            );
+            let (Some(span), Some(Some((route, target))), Some(request), Ok(())) =
+                (span, route, Out::at(request), budget::require_room_for_request())
+            else {
+                return false;
+            };
+            let handle = REQUESTS.insert_with(
+                (procedure, 0),
+                #[inline(always)]
+                || Entry::Direct($begin(route, span), target),
+            );
+            handle.map(|handle| request.set(handle)).is_some()
+        }
+    )*};
+}
+
+shortcuts! {
+    isend_shortcut = envelope, |to, data| Transfer::send(to, data, SendMode::Standard);
+    issend_shortcut = envelope, |to, data| Transfer::send(to, data, SendMode::Synchronous);
+    irecv_shortcut = pattern, Transfer::receive;
 }
 
 #[inline(always)]

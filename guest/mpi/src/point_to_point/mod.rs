@@ -13,6 +13,7 @@ mod watch;
 
 pub use buffered::*;
 pub use completion::*;
+pub use direct::{irecv_shortcut, isend_shortcut, issend_shortcut};
 pub use exchange::*;
 pub use probe::*;
 pub use receive::*;

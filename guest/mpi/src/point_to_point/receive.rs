@@ -56,7 +56,6 @@ impl Incoming {
 
     #[inline(never)]
     fn publish(self) -> Result<RequestHandle> {
-        progress::burst::hand_over();
         let target = self.comm.target.clone();
         request::publish(Rc::new(self.post()?), Some(&target))
     }
@@ -171,7 +170,6 @@ pub fn recv(
         .unwrap_or_else(|| Incoming::new(message, route)?.complete(status))
 }
 
-#[inline(always)]
 pub fn irecv(
     buf: Buffer,
     count: i64,
@@ -181,11 +179,7 @@ pub fn irecv(
     comm: CommHandle,
     request: Out<RequestHandle>,
 ) -> Result {
-    let (message, route) = ((buf, count, datatype), (source, tag, comm));
-    request.set(
-        direct::irecv(message, route)
-            .unwrap_or_else(|| Incoming::new(message, route)?.publish())?,
-    );
+    request.set(Incoming::new((buf, count, datatype), (source, tag, comm))?.publish()?);
     Ok(())
 }
 

@@ -152,14 +152,10 @@ fn blocking(message: Message, route: Route, mode: SendMode) -> Result {
     direct::send(message, route, mode).map_or_else(|| general(message, route, mode), Ok)
 }
 
-#[inline(always)]
+#[inline(never)]
 fn nonblocking(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
-    #[inline(never)]
-    fn general(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {
-        let outgoing = Outgoing::new(message, route, mode)?;
-        request::publish(Rc::new(outgoing.begin_watched()?), Some(&outgoing.comm.target))
-    }
-    direct::isend(message, route, mode).unwrap_or_else(|| general(message, route, mode))
+    let outgoing = Outgoing::new(message, route, mode)?;
+    request::publish(Rc::new(outgoing.begin_watched()?), Some(&outgoing.comm.target))
 }
 
 fn persistent(message: Message, route: Route, mode: SendMode) -> Result<RequestHandle> {

@@ -1,6 +1,6 @@
 //! Holds the short receives of a burst back, so that the host gets them in one call.
 //!
-//! They go before the rank's next call that the table does not mark `burst`, and before its next system
+//! They go before the rank's next call that is no usual `MPI_Irecv` or `MPI_Isend`, and before its next system
 //! call. Until then only a synchronous send can miss them, and that waits as it would natively.
 
 use core::cell::{Cell, RefCell};

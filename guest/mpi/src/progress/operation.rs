@@ -237,7 +237,6 @@ fn cancel(token: Token) {
 #[cold]
 #[inline(never)]
 fn abandon(token: Token) {
-    burst::hand_over();
     cancel(token);
     while !is_done(token) {
         wait::pause(Pause::Blocked, &|pending| pending.token == token);

@@ -12,12 +12,10 @@ const HELD: u32 = 1 << 31;
 
 static CALLS: Global<Cell<u32>> = Global(Cell::new(0));
 
-/// Counts a call of the program, and says whether it must first [`catch_up`](super::catch_up). One
-/// that may be part of a `burst` leaves receives held back.
+/// Counts a call of the program, and says whether it must first [`catch_up`](super::catch_up).
 #[inline(always)]
-pub fn count_call(burst: bool) -> bool {
-    let calls = CALLS.replace(CALLS.get() + 1);
-    (if burst { calls & !HELD } else { calls }) >= CALLS_PER_TURN
+pub fn count_call() -> bool {
+    CALLS.replace(CALLS.get() + 1) >= CALLS_PER_TURN
 }
 
 pub(super) fn is_over() -> bool {

@@ -35,7 +35,7 @@ pub fn catch_up() {
 pub fn offer_turn() {
     match threads::get() {
         Some(threads) => threads.offer_turn(),
-        None if turn::count_call(false) => catch_up(),
+        None if turn::count_call() => catch_up(),
         None => {}
     }
 }

@@ -115,6 +115,15 @@ impl<T: Filed> Queue<T> {
         self.find(patterns, wanted).and_then(|position| self.remove(position))
     }
 
+    /// Drops the oldest entry if `read` makes something of it where it lies, which is quicker than `take`.
+    #[inline(always)]
+    pub fn consume_oldest<R>(&mut self, read: impl FnOnce(&T) -> Option<R>) -> Option<R> {
+        let value = read(self.recent.front().filter(|_| self.older.is_none())?)?;
+        self.recent.pop_front();
+        budget::shrink(&mut self.recent);
+        Some(value)
+    }
+
     /// The oldest entry that is `wanted`. Every such entry must be filed under one of `patterns`.
     #[inline(never)]
     pub fn find<const N: usize>(

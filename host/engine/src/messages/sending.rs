@@ -2,7 +2,7 @@
 
 use super::{Kind, Messages, Posted, Queues};
 use crate::contract::Envelope;
-use crate::contract::{Completion, Fault, Outcome, Pattern, SendMode, Sending, Withdrawal};
+use crate::contract::{Completion, Fault, Outcome, Pattern, SendMode, Sending, Span, Withdrawal};
 use crate::fabric::{Body, Eager, Fabric, Mailbox, Mailboxes, Message, Transport, ring, via};
 use crate::sync::Ordering::Relaxed;
 use crate::{Context, Host, Place, Rank, Token};
@@ -52,6 +52,22 @@ impl<H: Host> Messages<H> {
         };
         let arrive = |message: &mut Message| self.arrive(message, eager);
         via!(self.fabric, message.envelope.destination, |way| way.send(message, eager, arrive))
+    }
+
+    /// Returns the token and the buffer of the receive that takes a ring's message, or else keeps it.
+    #[inline(never)]
+    fn match_or_keep(
+        &self,
+        queues: &mut Queues,
+        (envelope, token): (Envelope, Token),
+        bytes: &[u8],
+    ) -> Option<(Token, Span)> {
+        let posted = self.take_posted(queues, &envelope);
+        if let Some(Posted { token, kind: Kind::Receive(buffer), .. }) = posted {
+            return Some((token, buffer));
+        }
+        self.keep(queues, Message::eager(envelope, token, bytes), posted);
+        None
     }
 
     pub fn cancel_send(
@@ -132,10 +148,13 @@ impl<H: Host> Mailboxes<H> for Messages<H> {
         let ((source, label), (token, tag)) = (ring::unpack(header[1]), ring::unpack(header[2]));
         let (context, tag, length) = (header[0], tag as i32, bytes.len() as u32);
         let envelope = Envelope { context, source, destination: rank, label, tag, length };
-        let posted = self.take_posted(queues, &envelope);
-        let Some(Posted { token, kind: Kind::Receive(buffer), .. }) = posted else {
-            self.keep(queues, Message::eager(envelope, token, bytes), posted);
-            return None;
+        let awaited = |posted: &Posted| match posted.kind {
+            Kind::Receive(buffer) if posted.pattern.accepts(&envelope) => Some((posted.token, buffer)),
+            _ => None,
+        };
+        let (token, buffer) = match queues.posted.consume_oldest(awaited) {
+            Some(receive) => receive,
+            None => self.match_or_keep(queues, (envelope, token), bytes)?,
         };
         let fitting = &bytes[..length.min(buffer.length) as usize];
         self.ranks.host.write(Place { rank, address: buffer.address }, fitting);
