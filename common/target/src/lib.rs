@@ -64,3 +64,9 @@ impl Target {
 
 /// The name of the function that traps when a thread has used up its stack.
 pub const STACK_OVERFLOW: &str = "stack overflow";
+
+/// A `call` as the linker writes it in a program with line tables. Reports search code for these bytes.
+pub fn padded_call(function: u32) -> [u8; 6] {
+    let part = |shift: u32| (function >> shift) as u8 | 0x80;
+    [0x10, part(0), part(7), part(14), part(21), (function >> 28) as u8]
+}

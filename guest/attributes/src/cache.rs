@@ -6,7 +6,7 @@
 use alloc::vec;
 use alloc::vec::Vec;
 
-use crate::{Keyval, Object, Value};
+use crate::{Keyval, Kind, Object, Value};
 
 const FEWEST_SLOTS: usize = 16;
 const MOST_SLOTS: usize = 8192;
@@ -14,6 +14,12 @@ const MOST_SLOTS: usize = 8192;
 const GROUP_BITS: u32 = 6;
 /// The step between epochs, which leaves room for a kind.
 const EPOCH: u32 = 4;
+
+const _: () = match Kind::Datatype {
+    last @ (Kind::Communicator | Kind::Window | Kind::Datatype) => {
+        assert!((last as u32) < EPOCH - 1)
+    }
+};
 
 pub(crate) struct Cache {
     /// Empty while the cache is off, and otherwise a power of two long.

@@ -1,6 +1,7 @@
 //! `wasmpi explore`: runs a job under one seed after another, until one fails.
 
 use std::collections::BTreeMap;
+use std::ffi::OsString;
 use std::hash::{BuildHasher, RandomState};
 use std::io::Write;
 use std::num::NonZeroUsize;
@@ -9,13 +10,11 @@ use std::process::ExitCode;
 use std::sync::{Mutex, MutexGuard, Once};
 
 use anyhow::Result;
-use clap::CommandFactory;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use wasmpi_runtime::{Finished, Input, Launch, Report, Stopper, jobs_that_fit};
 
 use crate::files::Quotable;
 use crate::run::{JobArgs, say};
-use crate::{Cli, launcher_flags};
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -34,7 +33,8 @@ Examples:
   wasmpi explore -n 4 workers.c                   look for a schedule that fails
   wasmpi explore -n 4 --check --timeout 5 --runs 1000 workers.wasm";
 
-pub fn execute(args: Args) -> Result<ExitCode> {
+/// `words` are those from which `args` were parsed.
+pub fn execute(args: Args, words: &[OsString]) -> Result<ExitCode> {
     let (programs, granted) = (args.job.programs(), args.job.grant()?);
     let (mut launch, quotable) = args.job.launch(programs, &granted)?;
     (launch.interruptible, launch.input) = (true, Input::Repeated);
@@ -44,7 +44,7 @@ pub fn execute(args: Args) -> Result<ExitCode> {
         job: &args.job,
         launch,
         quotable,
-        replay: Replay::of(&args)?,
+        replay: Replay::of(&args, words)?,
         progress: ProgressBar::new(args.runs)
             .with_style(style)
             .with_finish(ProgressFinish::AndClear),
@@ -89,9 +89,7 @@ struct Schedule {
 struct Replay(String, String);
 
 impl Replay {
-    fn of(args: &Args) -> Result<Self> {
-        // As they were parsed: translation can change their number.
-        let words = launcher_flags::translate(&Cli::command(), std::env::args_os().collect())?;
+    fn of(args: &Args, words: &[OsString]) -> Result<Self> {
         let typed: Vec<_> = words.iter().map(|word| word.display().to_string()).collect();
         let (options, command) = typed.split_at(typed.len() - args.job.command.len());
         let mut options = options.iter().map(String::as_str);

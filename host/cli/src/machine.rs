@@ -41,9 +41,11 @@ Examples:
 
 pub fn calibrate(args: CalibrateArgs) -> Result<ExitCode> {
     match args.output {
-        Some(path) if path.starts_with("/dev") => std::fs::write(path, CALIBRATION)?,
-        Some(path) => crate::files::replace(&path, 0o666, CALIBRATION.as_bytes())
-            .with_context(|| format!("cannot write {}", path.display()))?,
+        Some(path) => {
+            wasmpi_toolchain::remove_old_output(&path);
+            let written = std::fs::write(&path, CALIBRATION);
+            written.with_context(|| format!("cannot write {}", path.display()))?;
+        }
         None => crate::print(CALIBRATION)?,
     }
     Ok(ExitCode::SUCCESS)

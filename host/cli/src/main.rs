@@ -13,6 +13,7 @@ mod scale;
 mod shims;
 mod show;
 
+use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
 use std::process::ExitCode;
 
@@ -90,18 +91,19 @@ enum Command {
 
 fn main() -> ExitCode {
     let args = launcher_flags::translate(&Cli::command(), std::env::args_os().collect());
-    args.and_then(|args| execute(Cli::parse_from(args).command)).unwrap_or_else(|error| {
+    args.and_then(|args| execute(&args)).unwrap_or_else(|error| {
         eprintln!("wasmpi: error: {error:#}");
         ExitCode::from(if error.is::<TimedOut>() { exit_code::TIMEOUT as u8 } else { 1 })
     })
 }
 
-fn execute(command: Command) -> Result<ExitCode> {
+fn execute(words: &[OsString]) -> Result<ExitCode> {
+    let Cli { command } = Cli::parse_from(words);
     // Under `ulimit -f`, a write past the limit then fails, and does not kill this process.
     signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default())?;
     match command {
         Command::Run(args) => run::execute(args),
-        Command::Explore(args) => explore::execute(args),
+        Command::Explore(args) => explore::execute(args, words),
         Command::Scale(args) => scale::execute(args),
         Command::Calibrate(args) => machine::calibrate(args),
         Command::Cc(args) => compile::execute(Language::C, args),

@@ -8,7 +8,10 @@ use wasmpi_engine::evidence::{Cause, Stack, Trap};
 use wasmpi_engine::{Job, Rank};
 use wasmpi_kernel::Process;
 use wasmtime::component::ResourceTable;
-use wasmtime::{AsContext, AsContextMut, Caller, ResourceLimiter, Store, StoreContextMut, UpdateDeadline, WasmBacktrace};
+use wasmtime::{
+    AsContext, AsContextMut, Caller, ResourceLimiter, Store, StoreContextMut, UpdateDeadline,
+    WasmBacktrace,
+};
 use wasmtime_wasi::{I32Exit, WasiCtx};
 
 use crate::address_space::{self, WHOLE_MEMORY};

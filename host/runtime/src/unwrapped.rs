@@ -111,7 +111,9 @@ impl Unwrapped {
         let thunks = self.thunks.instantiate_async(&mut *store).await?;
         let resolve = |(import, server): (ImportType, &Server)| match server {
             Server::Thunk(name) => thunks.get_export(&mut *store, name),
-            Server::Linker(interface) => self.linker.get(&mut *store, interface, import.name()).ok(),
+            Server::Linker(interface) => {
+                self.linker.get(&mut *store, interface, import.name()).ok()
+            }
         };
         let imports = Vec::from_iter(self.module.imports().zip(&self.servers).filter_map(resolve));
         let instance = Instance::new_async(&mut *store, &self.module, &imports).await?;

@@ -79,6 +79,11 @@ static void messages(void)
     MPI_T_pvar_handle bytes = variable(rank ? "bytes_received" : "bytes_sent", MPI_T_PVAR_CLASS_AGGREGATE);
     MPI_T_pvar_handle posted = variable("posted_receives", MPI_T_PVAR_CLASS_LEVEL);
     MPI_T_pvar_handle unexpected = variable("unexpected_messages", MPI_T_PVAR_CLASS_LEVEL);
+    MPI_Request burst[5];
+    for (int i = 0; i < 5; i++) OK(MPI_Irecv(NULL, 0, MPI_CHAR, 0, 9, MPI_COMM_SELF, &burst[i]));
+    CHECK(value(posted) == 5);
+    for (int i = 0; i < 5; i++) OK(MPI_Cancel(&burst[i]));
+    OK(MPI_Waitall(5, burst, MPI_STATUSES_IGNORE));
     MPI_T_event_registration registration = listen_to("message_matched", note_match, matched);
     char data[100] = "";
     OK(MPI_T_pvar_start(session, bytes));

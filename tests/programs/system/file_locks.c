@@ -57,6 +57,22 @@ static void wait_in_a_ring(int file) {
     CHECK(refused == 1);
 }
 
+// A rank that waits for a lock still takes synchronous sends, for every receive of a burst.
+static void receive_while_locked_out(int file) {
+    enum { BURST = 8 };
+    MPI_Request requests[BURST];
+    if (rank == 0) CHECK(flock(file, LOCK_EX) == 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+    for (int tag = 0; tag < BURST; tag++) {
+        if (rank == 0) MPI_Ssend(NULL, 0, MPI_INT, 1, BURST - 1 - tag, MPI_COMM_WORLD);
+        if (rank == 1) MPI_Irecv(NULL, 0, MPI_INT, 0, tag, MPI_COMM_WORLD, &requests[tag]);
+    }
+    if (rank == 1) CHECK(flock(file, LOCK_EX) == 0);
+    if (rank == 1) MPI_Waitall(BURST, requests, MPI_STATUSES_IGNORE);
+    CHECK(flock(file, LOCK_UN) == 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+}
+
 int main(int argc, char **argv) {
     MPI_Init(&argc, &argv);
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -67,6 +83,7 @@ int main(int argc, char **argv) {
         count_in_turn(file);
         wait_in_a_ring(file);
     }
+    receive_while_locked_out(file);
 
     // A rank's locks end with it.
     if (rank == 1) CHECK(flock(file, LOCK_EX) == 0 && lock(file, F_SETLK, F_WRLCK, 0) == 0);

@@ -143,3 +143,44 @@ fn a_program_inside_another_component_reaches_the_engine() {
     let finished = Launch::new(&program, 1).run().unwrap();
     assert_eq!(finished.outcome.exit_code, 42, "{}", text(&finished.stderr));
 }
+
+/// A component whose program calls `set-exit-code` of this version with 42, which `wiring` leads
+/// to the core function `$set`.
+fn exiting(version: &str, wiring: &str) -> anyhow::Result<i32> {
+    let component = format!(
+        r#"(component
+            (import "wasmpi:mpi/job@{version}"
+                (instance $job (export "set-exit-code" (func (param "code" s32)))))
+            (core func $host (canon lower (func $job "set-exit-code")))
+            (core instance $host (export "set-exit-code" (func $host)))
+            {wiring}
+            (core module $main
+                (import "wasmpi:mpi/job@{version}" "set-exit-code" (func $set (param i32)))
+                (memory 1)
+                (func (export "cabi_realloc") (param i32 i32 i32 i32) (result i32) unreachable)
+                (func (export "wasi:cli/run@0.2.0#run") (result i32)
+                    (call $set (i32.const 42)) (i32.const 1)))
+            (core instance $main (instantiate $main
+                (with "wasmpi:mpi/job@{version}" (instance (export "set-exit-code" (func $set))))))
+            (func $run (result (result)) (canon lift (core func $main "wasi:cli/run@0.2.0#run")))
+            (instance $run (export "run" (func $run)))
+            (export "wasi:cli/run@0.2.0" (instance $run)))"#
+    );
+    let program = Program::load("wired", wat::parse_str(component)?)?;
+    Ok(Launch::new(&program, 1).run()?.outcome.exit_code)
+}
+
+#[test]
+fn a_component_is_left_out_only_if_it_adds_nothing() {
+    let direct = r#"(alias core export $host "set-exit-code" (core func $set))"#;
+    assert_eq!(exiting("1.0.0", direct).unwrap(), 42);
+    let adding_one = r#"
+        (core module $adapter
+            (import "wasmpi:mpi/job@1.0.0" "set-exit-code" (func $set (param i32)))
+            (func (export "set") (param i32) (call $set (i32.add (local.get 0) (i32.const 1)))))
+        (core instance $adapter (instantiate $adapter (with "wasmpi:mpi/job@1.0.0" (instance $host))))
+        (alias core export $adapter "set" (core func $set))"#;
+    assert_eq!(exiting("1.0.0", adding_one).unwrap(), 43);
+    let refusal = exiting("2.0.0", direct).unwrap_err().to_string();
+    assert!(refusal.contains("wasmpi:mpi/job@2.0.0"), "{refusal}");
+}

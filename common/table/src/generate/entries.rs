@@ -109,7 +109,9 @@ fn framed(procedure: &Procedure, invocation: &str) -> String {
         None => "None".into(),
     };
     let values = values.join(", ");
-    format!("call::run(&PROCEDURE, &[{values}], |arguments| {owner}, #[inline(always)] || {invocation})")
+    format!(
+        "call::run(&PROCEDURE, &[{values}], |arguments| {owner}, #[inline(always)] || {invocation})"
+    )
 }
 
 /// The item `PROCEDURE`, for an entry point that opens a frame.
@@ -117,7 +119,8 @@ fn description(procedure: &Procedure) -> String {
     if procedure.tool || procedure.returns.is_some() {
         return String::new();
     }
-    let layout: String = shown(procedure).map(|(p, letter)| format!("{letter}{} ", p.name)).collect();
+    let layout: String =
+        shown(procedure).map(|(p, letter)| format!("{letter}{} ", p.name)).collect();
     let makes_request =
         |p: &Parameter| p.kind == Kind::Handle(Handle::Request) && p.direction == Direction::Out;
     let nonblocking =

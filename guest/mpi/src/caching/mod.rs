@@ -19,8 +19,8 @@ use wasmpi_attributes::{Attributes, Keyval, Kind, Object};
 
 pub use language::Language;
 
-use crate::objects::attributes::{HOOKS, Hooks};
 use crate::edge::frame::Procedure;
+use crate::objects::attributes::{HOOKS, Hooks};
 use crate::prelude::*;
 
 /// Never borrowed across a callback.
@@ -39,7 +39,13 @@ fn activate() {
 /// Answers `MPI_Comm_get_attr` from the cache, if nothing is wrong and C set the value. A hit proves
 /// the handle and the keyval valid, since their attributes leave the cache before they go.
 #[inline(always)]
-pub fn comm_get_attr_shortcut(_: &Procedure, comm: usize, keyval: i32, value: usize, flag: usize) -> bool {
+pub fn comm_get_attr_shortcut(
+    _: &Procedure,
+    comm: usize,
+    keyval: i32,
+    value: usize,
+    flag: usize,
+) -> bool {
     let object = Object { kind: Kind::Communicator, id: CommHandle::load(comm).0 };
     let Some((value, flag)) = Out::both(value, flag) else { return false };
     let cached = ATTRIBUTES.borrow().cached(object, keyval as Keyval);

@@ -71,7 +71,7 @@ pub fn intercomm_create(
     check_tag(tag)?;
     let joined = bridge(&local, local_leader, || {
         let peer = peer_comm.get()?;
-        let leader = peer.peers().member(peer.check_peer(remote_leader, MPI_ERR_RANK)?);
+        let leader = peer.peer(remote_leader)?;
         Ok(leaders_link(peer.context, leader, tag))
     })?;
     deliver(Some(joined), newintercomm)

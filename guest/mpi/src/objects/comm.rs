@@ -8,7 +8,7 @@ use core::cell::{Cell, RefCell};
 use wasmpi_table::constants::*;
 
 use super::errhandler::{Errhandler, Target};
-use super::group::Group;
+use super::group::{Group, Run};
 use crate::edge::global::Global;
 use crate::edge::host::transport::Meeting;
 use crate::edge::host::{self, job};
@@ -25,6 +25,8 @@ pub struct Comm {
     pub group: Rc<Group>,
     /// The other group of an intercommunicator.
     pub remote: Option<Rc<Group>>,
+    /// The first run of its peers, which is most often all of them, where a message finds it at once.
+    first_peers: Run,
     pub target: Rc<Target>,
     /// What the `topology` chapter keeps here. A duplicate shares it.
     pub topology: RefCell<Option<Rc<dyn Any>>>,
@@ -125,6 +127,13 @@ impl Comm {
             context,
             rank: group.own_rank().expect("the caller is a member"),
             local_members: group.local_members() + remote_locals,
+            first_peers: remote
+                .as_ref()
+                .unwrap_or(&group)
+                .runs()
+                .first()
+                .copied()
+                .unwrap_or_default(),
             group,
             remote,
             target,
@@ -203,6 +212,16 @@ impl Comm {
         } else {
             Err(outside(self, rank, class))
         }
+    }
+
+    /// The rank in the job of the peer that `rank` must name.
+    #[inline(always)]
+    pub fn peer(&self, rank: i32) -> Result<u32> {
+        #[inline(never)]
+        fn later(comm: &Comm, rank: i32) -> Result<u32> {
+            Ok(comm.peers().member(comm.check_peer(rank, MPI_ERR_RANK)?))
+        }
+        self.first_peers.get(rank as u32).map_or_else(|| later(self, rank), Ok)
     }
 
     pub fn check_intra(&self) -> Result {

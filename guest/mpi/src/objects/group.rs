@@ -15,7 +15,7 @@ use crate::handle::{GroupHandle, SessionHandle, Table};
 const FEW_RUNS: usize = 8;
 
 /// `length` ranks of the job, `stride` apart.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub struct Run {
     pub first: u32,
     pub stride: i32,
@@ -25,6 +25,12 @@ pub struct Run {
 }
 
 impl Run {
+    /// The member at a step, if the run is so long.
+    #[inline(always)]
+    pub fn get(self, step: u32) -> Option<u32> {
+        (step < self.length).then(|| self.at(step))
+    }
+
     #[inline(always)]
     fn at(self, step: u32) -> u32 {
         self.first.wrapping_add((self.stride as u32).wrapping_mul(step))

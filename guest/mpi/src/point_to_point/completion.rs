@@ -269,7 +269,8 @@ pub fn request_get_status(request: RequestHandle, flag: Out<bool>, status: Statu
 pub fn waitall(count: i32, requests: Array<RequestHandle>, statuses: Array<Status>) -> Result {
     let requests = requests.view(non_negative(count, MPI_ERR_COUNT)? as usize)?;
     let places = Outcomes::places(statuses, requests.len())?;
-    let first = direct::wait(requests, |at, status| _ = places.inspect(|all| all.at(at).set(status)));
+    let first =
+        direct::wait(requests, |at, status| _ = places.inspect(|all| all.at(at).set(status)));
     if first == requests.len() {
         return Ok(());
     }

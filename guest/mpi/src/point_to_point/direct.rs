@@ -23,7 +23,10 @@ fn span_of(address: usize, count: i64, datatype: DatatypeHandle) -> Option<Span>
 }
 
 #[inline(always)]
-fn resolve_send((buf, count, datatype): Message, (dest, tag, comm): Route) -> Option<(Envelope, Span)> {
+fn resolve_send(
+    (buf, count, datatype): Message,
+    (dest, tag, comm): Route,
+) -> Option<(Envelope, Span)> {
     let span = span_of(buf.address, count, datatype)?;
     Some((comm.visit(|comm| envelope(comm, dest, tag).ok()?)??, span))
 }
@@ -144,7 +147,9 @@ pub fn wait(requests: View<RequestHandle>, mut report: impl FnMut(usize, Status)
                     Some(transfer) => transfer.finish(),
                     None => match visit(place.get(), Transfer::is_done) {
                         // With more to come, one call may bring several.
-                        Some(false) if requests.len() - next > 2 && progress::take_in_many(false) => {
+                        Some(false)
+                            if requests.len() - next > 2 && progress::take_in_many(false) =>
+                        {
                             continue;
                         }
                         Some(failed) => return failed,

@@ -20,7 +20,7 @@ pub(super) fn pattern(comm: &Comm, source: i32, tag: i32) -> Result<Option<Patte
     let source = match source {
         MPI_PROC_NULL => return Ok(None),
         MPI_ANY_SOURCE => source,
-        _ => comm.peers().member(comm.check_peer(source, MPI_ERR_RANK)?) as i32,
+        _ => comm.peer(source)? as i32,
     };
     Ok(Some(Pattern { context: comm.context, source, tag }))
 }

@@ -18,7 +18,7 @@ pub(super) fn envelope(comm: &Comm, dest: i32, tag: i32) -> Result<Option<Envelo
     if dest == MPI_PROC_NULL {
         return Ok(None);
     }
-    let destination = comm.peers().member(comm.check_peer(dest, MPI_ERR_RANK)?);
+    let destination = comm.peer(dest)?;
     Ok(Some(Envelope { context: comm.context, destination, label: comm.rank, tag }))
 }
 

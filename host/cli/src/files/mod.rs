@@ -7,7 +7,7 @@ mod granted;
 mod output;
 mod quotable;
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
@@ -26,6 +26,13 @@ pub fn replace(path: &Path, mode: u32, contents: &[u8]) -> io::Result<()> {
         .tempfile_in(folder)?;
     file.write_all(contents)?;
     Ok(file.persist(path).map(drop)?)
+}
+
+/// As much of a file as tells what it is, and less if it cannot be read.
+pub fn start_of(file: impl Read) -> Vec<u8> {
+    let mut start = Vec::new();
+    file.take(16 << 10).read_to_end(&mut start).ok();
+    start
 }
 
 /// Opens an absolute path, and fails if any part of it is a link, also one that another job has

@@ -4,7 +4,7 @@
 use std::collections::BTreeMap;
 use std::fs::{self, File, Metadata, Permissions};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
 
@@ -12,7 +12,7 @@ use anyhow::{Result, bail, ensure};
 use rustix::fs::{AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
-use super::{Granted, open_folder, open_real};
+use super::{Granted, open_folder, open_real, start_of};
 
 /// As in Linux.
 const MOST_LINKS: u32 = 40;
@@ -84,12 +84,9 @@ impl OutputFile {
 }
 
 fn holds_program(real: &Path) -> bool {
-    let mut start = Vec::new();
-    if real.symlink_metadata().is_ok_and(|metadata| metadata.is_file())
-        && let Ok(file) = open_real(real, OFlags::RDONLY | OFlags::NONBLOCK)
-    {
-        File::from(file).take(16 << 10).read_to_end(&mut start).ok();
-    }
+    let is_file = real.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
+    let file = is_file.then(|| open_real(real, OFlags::RDONLY | OFlags::NONBLOCK).ok()).flatten();
+    let start = file.map(File::from).map(start_of).unwrap_or_default();
     wasmpi_executable::split(&start).is_ok_and(|(_, component)| component.starts_with(b"\0asm"))
 }
 

@@ -3,7 +3,6 @@
 
 use std::ffi::OsString;
 use std::fs::File;
-use std::io::Read;
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
@@ -54,8 +53,7 @@ pub fn execute(Args { words }: Args) -> Result<ExitCode> {
 
 /// The `PATH` may have more than one folder of shims.
 fn is_shim(path: &Path) -> bool {
-    let mut start = String::new();
-    File::open(path).and_then(|file| file.take(16 << 10).read_to_string(&mut start)).is_ok()
-        && start.starts_with(super::SCRIPT_START)
-        && start.contains(&format!(" {BUILD_TOOL} "))
+    let start = File::open(path).map(crate::files::start_of).unwrap_or_default();
+    let start = String::from_utf8_lossy(&start);
+    start.starts_with(super::SCRIPT_START) && start.contains(&format!(" {BUILD_TOOL} "))
 }

@@ -31,8 +31,12 @@ const SHIMS: [(&str, &str); 11] = [
     ("ranlib", "ranlib"),
 ];
 
-/// What trusted shims add. With clang as the compiler, build systems look for LLVM's names first.
-const BINUTILS: [&str; 4] = ["ar", "ranlib", "nm", "strip"];
+/// What trusted shims add, with their subcommands. With clang as the compiler, build systems look for
+/// LLVM's names first.
+fn binutils() -> impl Iterator<Item = (String, &'static str)> {
+    let names = |tool| ["", "llvm-"].map(|prefix| (format!("{prefix}{tool}"), tool));
+    ["ar", "ranlib", "nm", "strip"].into_iter().flat_map(names)
+}
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -73,7 +77,8 @@ pub fn execute(Args { folder, trusted }: Args) -> Result<ExitCode> {
 fn write_all(folder: &Path, sysroot: &Path, trusted: bool) -> Result<()> {
     fs::create_dir_all(folder)?;
     if trusted {
-        let mut tools = BINUTILS.into_iter().chain(build_tools::TOOLS.map(|(tool, _)| tool));
+        let binutils = binutils().map(|(name, _)| name);
+        let mut tools = binutils.chain(build_tools::TOOLS.map(|(tool, _)| tool.to_owned()));
         tools.try_for_each(|tool| spare_real_tool(&folder.join(tool)))?;
     }
     let executable = format!("{EXECUTABLE_OPTION}{}", quote(&std::env::current_exe()?)?);
@@ -96,7 +101,7 @@ fn write_all(folder: &Path, sysroot: &Path, trusted: bool) -> Result<()> {
 fn spare_real_tool(path: &Path) -> Result<()> {
     let is_file = path.symlink_metadata().is_ok_and(|metadata| metadata.is_file());
     ensure!(
-        !is_file || fs::read(path)?.starts_with(SCRIPT_START.as_bytes()),
+        !is_file || files::start_of(fs::File::open(path)?).starts_with(SCRIPT_START.as_bytes()),
         "{} is no shim, and would be lost; give the shims a folder of their own",
         path.display()
     );
@@ -104,9 +109,8 @@ fn spare_real_tool(path: &Path) -> Result<()> {
 }
 
 fn write_tools(folder: &Path) -> Result<()> {
-    for tool in BINUTILS {
-        write(folder, tool, tool)?;
-        write(folder, &format!("llvm-{tool}"), tool)?;
+    for (name, tool) in binutils() {
+        write(folder, &name, tool)?;
     }
     for (tool, _) in build_tools::TOOLS {
         write(folder, tool, &format!("{BUILD_TOOL} {}", quote(&folder.join(tool))?))?;

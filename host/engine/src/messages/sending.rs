@@ -149,7 +149,9 @@ impl<H: Host> Mailboxes<H> for Messages<H> {
         let (context, tag, length) = (header[0], tag as i32, bytes.len() as u32);
         let envelope = Envelope { context, source, destination: rank, label, tag, length };
         let awaited = |posted: &Posted| match posted.kind {
-            Kind::Receive(buffer) if posted.pattern.accepts(&envelope) => Some((posted.token, buffer)),
+            Kind::Receive(buffer) if posted.pattern.accepts(&envelope) => {
+                Some((posted.token, buffer))
+            }
             _ => None,
         };
         let (token, buffer) = match queues.posted.consume_oldest(awaited) {

@@ -144,9 +144,7 @@ impl Symbols {
         let code = self.component.get(self.module.code.clone()).unwrap_or_default();
         let mut lines = Vec::new();
         for (&index, _) in self.module.names.iter().filter(|(_, name)| is_procedure(name)) {
-            // In a program with line tables, the linker pads the operand of `call` to five bytes.
-            let part = |shift: u32| (index >> shift) as u8 | 0x80;
-            let call = [0x10, part(0), part(7), part(14), part(21), (index >> 28) as u8];
+            let call = wasmpi_target::padded_call(index);
             for (at, _) in code.windows(call.len()).enumerate().filter(|(_, bytes)| *bytes == call)
             {
                 if let Some(Symbol::User(line)) = self.look_up(self.module.code.start + at).first()

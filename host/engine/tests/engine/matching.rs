@@ -10,6 +10,9 @@ use crate::world::{self, Fake};
 /// On both sides of each length at which the engine takes another way.
 const LENGTHS: [u32; 9] = [0, 8, 16, 17, 33, 224, 225, EAGER_BYTES, 2 * EAGER_BYTES];
 
+/// Where a rank writes what it gives to `post_many`.
+const RECORDS: u32 = world::MEMORY - 28;
+
 #[derive(Clone)]
 struct Message {
     source: Rank,
@@ -51,7 +54,7 @@ fn bare(token: Token, outcome: Outcome) -> Completion {
 impl Model {
     fn allocate(&mut self, length: u32) -> Option<Span> {
         let span = Span { address: self.next_address, length };
-        (span.address + length <= world::MEMORY).then(|| {
+        (span.address + length <= RECORDS).then(|| {
             self.next_address += length;
             span
         })
@@ -129,6 +132,13 @@ impl Trial {
             Some(buffer) if found.is_some() && !is_posted && rng.bool() => {
                 assert!(self.job.probe(rank, token, pattern, true, false).unwrap().is_some());
                 self.job.receive_claimed(rank, token, buffer)
+            }
+            Some(buffer) if is_posted && rng.bool() => {
+                let Pattern { context, source, tag } = pattern;
+                let words = [token, context as u32, 0, source as u32, tag as u32, buffer.address];
+                let record = words.into_iter().chain([buffer.length]).flat_map(u32::to_le_bytes);
+                self.job.host().write(Place { rank, address: RECORDS }, &Vec::from_iter(record));
+                self.job.post_many(rank, Span { address: RECORDS, length: 28 }).map(|()| None)
             }
             Some(buffer) if is_posted => self.job.post(rank, token, pattern, buffer).map(|()| None),
             Some(buffer) => self.job.receive(rank, token, pattern, buffer, false),

@@ -7,7 +7,9 @@ use wasm_encoder::{
 };
 use wasmpi_imports::{List, Returns, Signature};
 
-use super::{ENTRIES, NARROWEST, WIDEST, carrier, deliver_name, entry_name, needs_thunk, rows, width};
+use super::{
+    ENTRIES, NARROWEST, WIDEST, carrier, deliver_name, entry_name, needs_thunk, rows, width,
+};
 
 /// What the thunks call the program's allocator.
 pub(super) const REALLOC: &str = "realloc";
@@ -44,7 +46,13 @@ pub(super) fn module(rows: &[(usize, Signature)], realloc: Realloc) -> Module {
     } else if realloc == Realloc::InTable {
         types.ty().function([I32; 4], [I32]);
         let (element_type, maximum) = (RefType::FUNCREF, Some(1));
-        tables.table(TableType { element_type, table64: false, minimum: 1, maximum, shared: false });
+        tables.table(TableType {
+            element_type,
+            table64: false,
+            minimum: 1,
+            maximum,
+            shared: false,
+        });
         exports.export(REALLOC, ExportKind::Table, 0);
     }
     let (mut functions, mut code) = (FunctionSection::new(), CodeSection::new());

@@ -36,8 +36,8 @@ impl Word for Raw {
 /// Defines a function that returns a number or nothing, under its own name and type.
 pub(super) fn define(linker: &mut Linker<RankState>, import: &'static Import) -> Result<()> {
     let signature = import.signature;
-    let parameters =
-        (0..signature.words).map(|it| if signature.is_wide(it) { ValType::I64 } else { ValType::I32 });
+    let parameters = (0..signature.words)
+        .map(|it| if signature.is_wide(it) { ValType::I64 } else { ValType::I32 });
     let result = match signature.returns {
         Returns::I32 => Some(ValType::I32),
         Returns::I64 => Some(ValType::I64),

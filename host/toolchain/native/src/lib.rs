@@ -36,6 +36,7 @@ use sdk::Sdk;
 pub use session::Session;
 use source_hashes::Recorder;
 use tools::NativeTools;
+pub use tools::remove_old_output;
 
 /// Makes a linked program an executable that the command at the path after it starts.
 pub const EXECUTABLE_OPTION: &str = "--executable=";

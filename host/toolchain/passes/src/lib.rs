@@ -2,7 +2,8 @@
 //! the map from new code offsets to those in the line tables.
 //!
 //! - `narrow` gives a wasm64 module a 32-bit memory, in which null pointers trap.
-//! - `calls` adapts the calls that disagree with their functions in ways that x86-64 forgives.
+//! - `calls` adapts the calls that disagree with their functions in ways that x86-64 forgives, and
+//!   leads MPI calls past their forwarders.
 //! - `comparisons` lets Cranelift compute a wasm64 module's maxima without branches.
 //! - [`unwind`] lets the threads of a rank take turns on one stack.
 //! - [`count`] has a finished component count its operations.

@@ -81,12 +81,15 @@ fn every_import_survives_wild_values() {
     let (package, _) = resolve.push_dir(repository("wit")).unwrap();
     let (limits, _) = resolve.push_dir(repository("wit/limits")).unwrap();
     let (check, _) = resolve.push_dir(repository("wit/check")).unwrap();
+    let (runtime, _) = resolve.push_dir(repository("wit/runtime")).unwrap();
     let (mut source, mut rows) = (String::from("#include \"hostile.h\"\n"), String::new());
     let mut unreached = BTreeSet::from(["reached".to_owned()]);
     let interfaces = ["job", "transport", "diagnostics", "registry"];
     let interfaces = interfaces.map(|name| resolve.packages[package].interfaces[name]);
     let later = [limits, check].map(|package| resolve.packages[package].interfaces.values());
-    for interface in interfaces.into_iter().chain(later.into_iter().flatten().copied()) {
+    let later =
+        later.into_iter().flatten().chain([&resolve.packages[runtime].interfaces["completions"]]);
+    for interface in interfaces.into_iter().chain(later.copied()) {
         for function in resolve.interfaces[interface].functions.values() {
             let (definition, row) = callee(&resolve, &resolve.id_of(interface).unwrap(), function);
             source += &definition;
@@ -97,10 +100,12 @@ fn every_import_survives_wild_values() {
     source += &format!("const struct callee callees[] = {{\n{rows}}};\n");
     source += "const int callee_count = sizeof callees / sizeof callees[0];\n";
 
-    // The imports are the same for both targets, and on this one a pointer is an offset.
-    let program = build("imports", &source, Target::Wasm32);
-    for seed in 0..JOBS {
-        let finished = run(&program, vec![seed.to_string()], |launch| {
+    // The host calls each target in its own way. Only on wasm32 is a pointer an offset, and plausible.
+    let programs = [Target::Wasm32, Target::Wasm64].map(|target| build("imports", &source, target));
+    for (seed, program) in
+        (0..JOBS).map(|seed| (seed, 0)).chain((0..JOBS / 5).map(|seed| (seed, 1)))
+    {
+        let finished = run(&programs[program], vec![seed.to_string()], |launch| {
             (launch.check, launch.trace) = (seed % 2 == 1, seed % 4 == 1);
             launch.threads = Some(if seed % 5 == 0 { 2 } else { 1 });
         });

@@ -102,9 +102,12 @@ fn an_executable_runs_by_itself_under_mpiexec_and_in_the_sandbox() {
 #[test]
 fn shims_do_not_replace_the_tools_that_they_call() {
     let work = Workspace::new();
-    work.write("tools/cmake", "real");
-    assert_fails_saying(&work.try_wasmpi("shims --trusted tools"), &["cmake is no shim"]);
-    assert_eq!(fs::read(work.path("tools/cmake")).unwrap(), b"real");
+    for tool in ["cmake", "llvm-nm"] {
+        let (shims, path) = (format!("shims --trusted has-{tool}"), format!("has-{tool}/{tool}"));
+        work.write(&path, "real");
+        assert_fails_saying(&work.try_wasmpi(&shims), &[&format!("{tool} is no shim")]);
+        assert_eq!(fs::read(work.path(&path)).unwrap(), b"real");
+    }
 }
 
 #[test]

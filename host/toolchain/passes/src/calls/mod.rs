@@ -6,6 +6,7 @@
 
 mod convention;
 mod direct;
+mod forwarders;
 mod indirect;
 
 use std::collections::{BTreeMap, HashMap};
@@ -44,6 +45,8 @@ pub struct Calls<'a> {
     real: BTreeMap<u32, u32>,
     /// By stub, and by whether the result is used.
     adapters: HashMap<(u32, bool), Option<u32>>,
+    /// The entry point that each forwarder calls.
+    entries: HashMap<u32, u32>,
     /// Only a wasm64 module has room for the table of types that these need.
     indirect: Option<IndirectCalls<'a>>,
 }
@@ -52,7 +55,8 @@ impl<'a> Calls<'a> {
     pub fn new(module: &'a Module<'a>, target: Target) -> Result<Self> {
         let exported = |(stub, symbol)| Some((stub, module.export(symbol, ExternalKind::Func)?));
         let real = stubs(module).filter_map(exported).collect();
-        let mut calls = Self { module, real, adapters: HashMap::new(), indirect: None };
+        let entries = forwarders::find(module);
+        let mut calls = Self { module, real, adapters: HashMap::new(), entries, indirect: None };
         if target == Target::Wasm64 {
             calls.indirect = Some(IndirectCalls::new(module, &calls.table())?);
         }
@@ -73,6 +77,10 @@ impl<'a> Calls<'a> {
     /// Returns whether the instruction is a call, which then needs nothing more.
     pub fn rewrite(&mut self, site: &mut Site) -> bool {
         match (&site.operator, &mut self.indirect) {
+            (Operator::Call { function_index }, _) if self.entries.contains_key(function_index) => {
+                let call = wasmpi_target::padded_call(self.entries[function_index]);
+                site.raw().extend(call);
+            }
             (&Operator::Call { function_index: stub }, _) => {
                 let Some(&real) = self.real.get(&stub) else { return true };
                 let uses_result = !site.is_dropped;
