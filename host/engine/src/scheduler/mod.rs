@@ -2,6 +2,7 @@
 
 mod alarms;
 mod random;
+mod standby;
 mod timeline;
 mod workers;
 
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use alarms::Alarms;
 use random::{Drawn, RandomSchedule};
+use standby::Standby;
 use timeline::Timeline;
 use workers::Workers;
 pub use workers::{Patience, Rest};
@@ -37,6 +39,7 @@ pub struct Scheduler<H> {
     /// On a simulated machine, what does.
     pub timeline: Option<Box<Mutex<Timeline>>>,
     spin: bool,
+    standby: Standby,
     ending: AtomicBool,
     /// How often each rank may wait once the job is ending.
     grace: AtomicU32,
@@ -53,6 +56,7 @@ impl<H: Host> Scheduler<H> {
             random: seed.map(|seed| Mutex::new(RandomSchedule::new(seed))),
             timeline: timeline.map(|timeline| Mutex::new(timeline).into()),
             spin: options.spin,
+            standby: Standby::default(),
             ending: AtomicBool::new(false),
             grace: AtomicU32::new(GRACE_WAITS),
             ranks,
@@ -100,7 +104,8 @@ impl<H: Host> Scheduler<H> {
         let workers = &self.workers;
         let rank = match yielded {
             None if self.spin => {
-                workers.take_own(worker).or_else(|| workers.spin(worker, meanwhile))
+                let spun = workers.take_own(worker).or_else(|| workers.spin(worker, &meanwhile));
+                spun.or_else(|| self.stand_by(worker, meanwhile))
             }
             None => workers.take_own(worker).or_else(|| workers.steal(worker)),
             Some((poller, pause)) => {
@@ -111,6 +116,16 @@ impl<H: Host> Scheduler<H> {
             }
         };
         rank.map(|rank| self.put_on_worker(rank))
+    }
+
+    fn stand_by(&self, worker: u32, meanwhile: impl Fn()) -> Option<Rank> {
+        let is_worthwhile = |standing| self.workers.awake() > standing && !self.is_ending();
+        let look = || {
+            self.ring_alarms();
+            meanwhile();
+            self.workers.take_own(worker).or_else(|| self.workers.steal(worker))
+        };
+        self.standby.wait(|| self.ranks.host.clock(), is_worthwhile, look)
     }
 
     /// Sleeps until a rank is ready or an alarm is due.

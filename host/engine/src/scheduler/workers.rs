@@ -255,6 +255,10 @@ impl Workers {
         self.queues[worker as usize].patience.spin(look).or_else(|| self.steal(worker))
     }
 
+    pub fn awake(&self) -> u32 {
+        self.queues.len() as u32 - self.sleepers.load(Relaxed)
+    }
+
     pub fn any_ready(&self) -> bool {
         self.queues.iter().any(|queue| queue.occupied.load(Relaxed))
     }
