@@ -55,6 +55,8 @@ pub fn start(context: usize, seed: impl FnOnce() -> u64) {
     table.thread(0).has_started = true;
     OFFERS_LEFT.set(table.pick().map_or(0, |(_, offers)| offers));
     RANK.replace(Some(Rank { table, ..Rank::default() }));
+    // A rank with threads holds no receives back.
+    progress::burst::hand_over();
     progress::threads::install(&ForMpi);
 }
 

@@ -62,6 +62,7 @@ fn every_function_of_the_first_release_is_unchanged() {
     assert_has_all_of("wit/limits", "tests/fixtures/wit-limits-v1.txt");
     assert_has_all_of("wit/check", "tests/fixtures/wit-check-v1.txt");
     assert_has_all_of("wit/runtime", "tests/fixtures/wit-runtime-v1.txt");
+    assert_has_all_of("wit/runtime", "tests/fixtures/wit-runtime-v1.1.txt");
 }
 
 fn assert_has_all_of(folder: &str, fixture: &str) {

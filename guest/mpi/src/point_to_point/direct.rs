@@ -1,8 +1,8 @@
 //! The fast path for the usual message: valid, contiguous, and in a run that is neither observed
 //! nor seeded. It stays in registers, where the general path builds several structures in memory.
 //!
-//! Each function gives `None`, having done nothing, for any other message. The general path then
-//! takes it, and words any error.
+//! Each function declines any other message, having done nothing. The general path then takes it,
+//! and words any error.
 
 use transport::{Pattern, SendMode};
 

@@ -1,7 +1,7 @@
 //! Holds the short receives of a burst back, so that the host gets them in one call.
 //!
-//! They go before the rank's next call that is no usual `MPI_Irecv` or `MPI_Isend`, and before its next system
-//! call. Until then only a synchronous send can miss them, and that waits as it would natively.
+//! They go before the rank's next system call, and before its next MPI call but a usual `MPI_Irecv` or
+//! `MPI_Isend`. Until then only a synchronous send can miss them, and that waits as it would natively.
 
 use core::cell::{Cell, RefCell};
 

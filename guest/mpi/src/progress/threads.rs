@@ -23,7 +23,6 @@ pub trait Threads {
 static THREADS: Global<Cell<Option<&'static dyn Threads>>> = Global(Cell::new(None));
 
 pub fn install(threads: &'static dyn Threads) {
-    super::burst::hand_over();
     // Or LLVM, which sees no other value stored, calls it directly and links it into every program.
     THREADS.set(core::hint::black_box(Some(threads)));
 }

@@ -1,8 +1,9 @@
 //! Forwards a rank's imports to the engine, by the table of `wasmpi-imports`.
 //!
 //! wasmtime's own lifting and lowering would make references to the rank's memory, which other
-//! threads may be writing. So each of these imports becomes a thunk, which passes its core parameters
-//! to an entry that takes only numbers. A component is rewired for that before it is compiled.
+//! threads may be writing. So a component is rewired before it is compiled: each of these imports
+//! becomes a thunk, which passes its core parameters to an entry that takes only numbers. A module that
+//! runs without its component calls most of them directly.
 
 mod rewire;
 mod thunks;

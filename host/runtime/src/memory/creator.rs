@@ -14,9 +14,9 @@ pub struct Creator;
 // only the heap for exceptions moves.
 //
 // wasmtime takes a memory for its store's alone, and makes a slice of it for each function that is
-// lowered with that memory, while here other threads may be writing a loan. The engine's functions
-// are rewired to be lowered with none, and the kernel's pass only numbers, so for a 64-bit program
-// no slice is ever made. What remains is WASI, where a rank can race only with its own loan, and
+// lowered with that memory, while here other threads may be writing a loan. An unwrapped module
+// lowers nothing. In a component, the engine's functions are rewired to be lowered with none, and
+// the kernel's pass only numbers. What remains is WASI, where a rank can race only with its own loan, and
 // nothing that the host relies on can come of it:
 // - The slice stays valid, since a memory never moves or shrinks. Its length is not in the memory.
 // - Results are only stored, and never read back.
