@@ -94,9 +94,12 @@ WEAK int posix_memalign(void **result, size_t alignment, size_t size) {
   return block ? 0 : ENOMEM;
 }
 
-// The word before a block has its chunk's size, which counts that word, and three flags.
+// The word before a block has its chunk's size, which counts that word, over three flags. The allocator
+// never sets the third, by which the sanitizer says that the rest is the block's exact size.
 WEAK size_t malloc_usable_size(void *block) {
-  return block ? (((size_t *)block)[-1] & ~7ul) - sizeof(size_t) : 0;
+  if (!block) return 0;
+  size_t word = ((size_t *)block)[-1];
+  return word & 4 ? word >> 3 : (word & ~7ul) - sizeof(size_t);
 }
 
 // glibc's tuning has nothing to tune here, and no memory is ever given back.

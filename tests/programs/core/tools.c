@@ -193,6 +193,18 @@ static void catalogue(void)
     CHECK(number == 0 && found == 1 && ticks_per_second == 1000000000);
 }
 
+static void registrations_end_with_the_interface(void)
+{
+    int old = 0, new = 0, provided, keyval;
+    listen_to("keyval_created", count_event, &old);
+    OK(MPI_T_finalize());
+    OK(MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, MPI_COMM_NULL_DELETE_FN, &keyval, NULL));
+    OK(MPI_T_init_thread(MPI_THREAD_SINGLE, &provided));
+    listen_to("keyval_created", count_event, &new);
+    OK(MPI_Comm_free_keyval(&keyval));
+    CHECK(old == 0 && new == 0);
+}
+
 int main(int argc, char **argv)
 {
     char name[64];
@@ -212,6 +224,7 @@ int main(int argc, char **argv)
     caching();
     eager_limit();
     OK(MPI_T_pvar_session_free(&session));
+    registrations_end_with_the_interface();
     OK(MPI_Finalize());
     OK(MPI_T_finalize());
     if (rank == 0) puts("ok");

@@ -1,5 +1,7 @@
 // ranks: 2
 // Buffers that are used while MPI needs them.
+#include <setjmp.h>
+
 #include "pairs.h"
 
 #define PEER (1 - rank)
@@ -156,5 +158,25 @@ PAIR(given_to_another_call) {
     MPI_Ibcast(&value, 1, MPI_INT, 0, WORLD, &request); // here
     if (!wrong) WAIT(request);
     MPI_Allreduce(&value, &sum, 1, MPI_INT, MPI_SUM, WORLD); // here
+    WAIT(request);
+}
+
+static jmp_buf recovery;
+
+static void jump_back(MPI_Comm *comm, int *code, ...) { longjmp(recovery, 1); }
+
+// after_an_error: pending-buffer receive read
+PAIR(after_an_error) {
+    int value = 0;
+    MPI_Errhandler handler;
+    MPI_Request request;
+    MPI_Comm_create_errhandler(jump_back, &handler);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, handler);
+    MPI_Errhandler_free(&handler);
+    if (!setjmp(recovery)) MPI_Comm_call_errhandler(MPI_COMM_SELF, MPI_ERR_OTHER);
+    MPI_Comm_set_errhandler(MPI_COMM_SELF, MPI_ERRORS_ARE_FATAL);
+    MPI_Irecv(&value, 1, MPI_INT, PEER, 0, WORLD, &request); // here
+    if (wrong) sink = value; // here
+    MPI_Send(&rank, 1, MPI_INT, PEER, 0, WORLD);
     WAIT(request);
 }

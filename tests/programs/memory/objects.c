@@ -1,5 +1,6 @@
 // ranks: 2
 // Overruns, and objects that are used after their end.
+#include <malloc.h>
 #include <setjmp.h>
 
 #include "pairs.h"
@@ -143,4 +144,32 @@ PAIR(after_jumps) {
     jump_often();
     fill(kept, 4 + wrong);
     sink = kept[rank];
+}
+
+// past_the_usable_size: overrun write heap 13
+PAIR(past_the_usable_size) {
+    char *bytes = malloc(13); // here
+    memset(bytes, 1, malloc_usable_size(bytes) + wrong); // here
+    sink = bytes[rank];
+    free(bytes);
+}
+
+// atomic_addition: overrun write heap 16
+PAIR(atomic_addition) {
+    int *counts = calloc(4, sizeof *counts), expected = 0; // here
+    __atomic_compare_exchange_n(&counts[rank], &expected, 1, true, __ATOMIC_SEQ_CST, __ATOMIC_SEQ_CST);
+    __atomic_fetch_add(&counts[size + 1 + wrong], 1, __ATOMIC_SEQ_CST); // here
+    free(counts);
+}
+
+// A comparison ends with the shorter string, and a length may be a difference of addresses.
+// global_members: overrun write `options`
+static struct { char method[4]; int first, last; } options = {"cg", 1, 2}; // here
+static char mode[4] = "cg";
+PAIR(global_members) {
+    if (size > 100) strcpy(mode, "mg");
+    CHECK(strcmp(mode, "jacobi") != 0 && strncmp(mode, "jacobi", 6) != 0);
+    memset(&options.first, 0, (char *)&options.last - (char *)&options.first);
+    memset(&options.last, 0, (size - 1 + wrong) * sizeof options.last); // here
+    sink = options.first;
 }

@@ -106,6 +106,7 @@ PAIR(unset_sum) {
 PAIR(unset_count) {
     int hits, total; // here
     if (!wrong) hits = 0;
+    MPI_Allreduce(&(int){rank ? 0 : INT32_MAX}, &total, 1, MPI_INT, MPI_SUM, WORLD);
     for (int i = 0; i < 1000 * size; i++) hits += i % 3 == rank;
     MPI_Reduce(&hits, &total, 1, MPI_INT, MPI_SUM, 0, WORLD); // here
 }

@@ -124,3 +124,17 @@ PAIR(across_variables) {
         MPI_Type_free(&type);
     }
 }
+
+// A datatype may reach from one array into another.
+// two_arrays: buffer-too-small
+PAIR(two_arrays) {
+    double mine[2] = {0}, *xs = calloc(3, sizeof *xs);
+    double *ys = calloc(3 - wrong, sizeof *ys); // here
+    MPI_Datatype both, type;
+    MPI_Type_create_hindexed_block(2, 1, (MPI_Aint[]){0, (char *)ys - (char *)xs}, MPI_DOUBLE, &both);
+    MPI_Type_create_resized(both, 0, sizeof *xs, &type);
+    MPI_Type_commit(&type);
+    MPI_Allgatherv(mine, 2, MPI_DOUBLE, xs, (int[]){1, 1, 1}, (int[]){0, 1, 2}, type, WORLD); // here
+    MPI_Type_free(&both), MPI_Type_free(&type);
+    free(xs), free(ys);
+}

@@ -114,3 +114,16 @@ PAIR(after_pools) {
     short few[2] = {0}; // here
     MPI_Bcast(few, 1, wrong ? MPI_INT : MPI_SHORT, 0, WORLD); // here
 }
+
+// Structures may lie within others at any depth, and after a header.
+// nested_extent: buffer-type extent 160 32
+PAIR(nested_extent) {
+    struct edge { struct particle from, to; };
+    struct { long count; struct particle items[]; } *list = calloc(1, sizeof *list + 4 * sizeof(struct particle));
+    struct corner { struct edge edges[2]; } *corners = calloc(3, sizeof *corners); // here
+    MPI_Datatype whole = particle_type(MPI_FLOAT, true), type = particle_type(MPI_FLOAT, !wrong);
+    MPI_Bcast(list->items, 4, whole, 0, WORLD);
+    MPI_Bcast(corners, 12, type, 0, WORLD); // here
+    MPI_Type_free(&type), MPI_Type_free(&whole);
+    free(list), free(corners);
+}

@@ -99,7 +99,6 @@ fn end(frame: &Frame, owner: Owner, result: Result) -> i32 {
     };
     findings::leave_call();
     progress::threads::get().inspect(|threads| threads.leave());
-    sanitizer::get().inspect(|sanitizer| sanitizer.leave());
     AFTER_CALL.get().inspect(|after| after());
     code
 }

@@ -8,6 +8,7 @@ use super::describe;
 use crate::edge::frame::Frame;
 use crate::edge::global::Global;
 use crate::edge::host::{self, diagnostics, transport};
+use crate::edge::sanitizer;
 use crate::errors::Finding;
 
 /// Whether the run looks for the faults that `--check` finds.
@@ -86,10 +87,12 @@ pub fn await_end() -> ! {
     }
 }
 
-/// Tells the host, once, that the call in progress is over.
+/// Tells the host and the sanitizer, once, that the call in progress is over.
 pub fn leave_call() {
-    let first_time = Frame::with_current(|frame| !frame.left.replace(true));
-    if first_time == Some(true) && host::placement().observed {
-        diagnostics::leave();
+    if Frame::with_current(|frame| !frame.left.replace(true)) == Some(true) {
+        sanitizer::get().inspect(|sanitizer| sanitizer.leave());
+        if host::placement().observed {
+            diagnostics::leave();
+        }
     }
 }

@@ -36,6 +36,14 @@ fn listen() -> bool {
     tools::listen(kinds)
 }
 
+/// Registrations end with the interface, and so do the events that were kept for them.
+pub(super) fn end() {
+    if !REGISTRATIONS.objects.take().is_empty() {
+        listen();
+        tools::take_events();
+    }
+}
+
 fn deliver() {
     // A callback's own calls come back here.
     if CURRENT.get().is_some() {

@@ -64,7 +64,7 @@ pub fn t_init_thread(required: i32, provided: Option<Out<i32>>) -> Result {
 pub fn t_finalize() -> Result {
     USERS.set(USERS.get() - 1);
     if USERS.get() == 0 {
-        call::set_after_call(None);
+        events::end();
     }
     Ok(())
 }

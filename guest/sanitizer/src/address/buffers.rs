@@ -76,7 +76,8 @@ fn hull(origin: usize, count: u64, datatype: &Datatype) -> Option<Range<usize>> 
 
 pub fn check_block(name: &str, origin: usize, offset: i64, count: u64, datatype: &Datatype) {
     // Displacements may be differences of pointers, which lead to other objects.
-    if let Some(block) = hull(origin.wrapping_add(offset as usize), count, datatype)
+    if (datatype.counts_in_elements() || datatype.is_dense(count))
+        && let Some(block) = hull(origin.wrapping_add(offset as usize), count, datatype)
         && objects::holding(&block).is_none()
         && let Some(named) = objects::pointed_to(origin)
     {

@@ -38,8 +38,8 @@ pub fn place(alignment: usize, size: usize, home: Home) -> Option<Rc<Object>> {
         (block + before, block..block + length, None.into(), None.into());
     (block != 0).then(|| {
         LIVE_BYTES.set(LIVE_BYTES.get() + length);
-        // Where `malloc_usable_size` looks for the allocator's own word.
-        raw::store(start - 8, size.next_multiple_of(8) + 8);
+        // As `malloc_usable_size` reads it.
+        raw::store(start - 8, size << 3 | 4);
         objects::add(Object { start, size: size.into(), zone, home, ending, ty })
     })
 }

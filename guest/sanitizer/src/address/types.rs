@@ -29,6 +29,17 @@ enum Content {
     Inside(&'static Type),
 }
 
+/// A last array of one element or none stands for whatever was allocated after it.
+fn flexible_member(ty: &'static Type) -> Option<&'static Member> {
+    ty.members().last().filter(|it| it.ty.kind == Kind::Array && it.ty.size <= it.ty.element().size)
+}
+
+/// Whether a structure has members or elements of this size, at any depth.
+fn has_part(ty: &'static Type, size: usize) -> bool {
+    let mut parts = ty.members().iter().map(|member| member.ty.element());
+    parts.any(|part| part.size == size || part.kind == Kind::Structure && has_part(part, size))
+}
+
 /// `room` bytes from `offset` on are filled by `ty`, over and over.
 fn find(ty: &'static Type, offset: usize, room: usize) -> Found {
     let ty = ty.element();
@@ -37,10 +48,7 @@ fn find(ty: &'static Type, offset: usize, room: usize) -> Found {
     match ty.kind {
         Kind::Opaque | Kind::Character | Kind::Array => found(Content::Anything, room),
         Kind::Structure => {
-            // A last array of one element or none stands for whatever was allocated after it.
-            let is_flexible =
-                |it: &&Member| it.ty.kind == Kind::Array && it.ty.size <= it.ty.element().size;
-            if ty.members().last().filter(is_flexible).is_some_and(|last| offset >= last.offset) {
+            if flexible_member(ty).is_some_and(|last| offset >= last.offset) {
                 return found(Content::Anything, room);
             }
             let has = |it: &&Member| (it.offset..it.offset + it.ty.size).contains(&within);
@@ -185,10 +193,12 @@ fn wrong_extent(origin: usize, count: u64, datatype: &Datatype) -> Option<Mismat
     let object = objects::pointed_to(origin).filter(|_| count > 1 && datatype.is_structure())?;
     let ty = object.ty.get()?.element();
     let extent = usize::try_from(datatype.extent()).ok()?;
-    let is_array = ty.kind == Kind::Structure && ty.size > 0 && object.size.get() >= 2 * ty.size;
-    let keeps_step = extent.is_multiple_of(ty.size)
-        || ty.size.is_multiple_of(extent)
-            && ty.members().iter().any(|it| it.ty.element().size == extent);
+    let is_array = ty.kind == Kind::Structure
+        && ty.size > 0
+        && object.size.get() >= 2 * ty.size
+        && flexible_member(ty).is_none();
+    let keeps_step =
+        extent.is_multiple_of(ty.size) || ty.size.is_multiple_of(extent) && has_part(ty, extent);
     let is_within_one = datatype.reach(count).is_ok_and(|it| it.end <= ty.size as i64);
     (is_array && !keeps_step && !is_within_one).then(|| Mismatch {
         fact: format!(

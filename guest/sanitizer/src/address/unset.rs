@@ -7,7 +7,7 @@ use wasmpi_mpi::prelude::*;
 use super::edge::raw::UNSET;
 use super::objects;
 
-/// How far counting may have taken an `int` from the pattern. A sum of such values would overflow.
+/// How far counting may have taken an `int` from the pattern. Programs mean no such value but the extremes.
 const MOST_COUNTED: u32 = 1 << 22;
 
 /// The index and the address of the first number of `size` bytes whose highest word passes `test`.
@@ -27,7 +27,10 @@ fn find(data: &Data, size: usize, test: &dyn Fn(u32) -> bool) -> Option<(usize, 
 pub fn check_input(data: &Data, is_summed: bool) {
     let Some(basic) = data.datatype().element().filter(|basic| basic.size >= 4) else { return };
     let size = usize::from(basic.size);
-    let is_far = |word: u32| word.wrapping_sub(UNSET) >= MOST_COUNTED;
+    let is_far = |word: u32| {
+        word.wrapping_sub(UNSET) >= MOST_COUNTED
+            || [i32::MAX, i32::MIN].contains(&word.cast_signed())
+    };
     let are_counters = is_summed
         && [MPI_INT, MPI_INTEGER].contains(&basic.handle.into())
         && find(data, size, &is_far).is_none();

@@ -145,3 +145,11 @@ fn undefined_behaviour_is_named_with_its_line() {
     assert_names_the_fault(&path, &printed(&path, &outcome));
     assert_eq!((outcome.exit_code, outcome.reports.len()), (1, 1));
 }
+
+#[test]
+fn what_is_not_asked_to_trap_is_still_named() {
+    let path = format!("{BUGS}/undefined/signed_overflow.c");
+    let program = program(&path, &["-fsanitize=undefined", "-fsanitize-trap=null"]);
+    let outcome = Launch::new(&program, ranks(&path)).run().unwrap().outcome;
+    assert_names_the_fault(&path, &printed(&path, &outcome));
+}

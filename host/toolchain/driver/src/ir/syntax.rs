@@ -1,4 +1,4 @@
-//! As much of LLVM's text as the repairs need: the lines that declare, define or call a function.
+//! As much of LLVM's text as its rewriters share: the lines that declare, define or call a function.
 
 use anyhow::{Context, Result};
 

@@ -61,8 +61,11 @@ pub(crate) fn translate(args: Vec<String>, target: Target, tools: &mut dyn Tools
         Target::Wasm64 => own.extend(["-Xclang", ADDRESS]),
         Target::Wasm32 => tools.say("wasmpi: warning: memory is not checked under -m32\n"),
     }
-    // A program that asks for traps needs no library.
-    if has_undefined && !translated.iter().any(|arg| arg.starts_with("-fsanitize-trap")) {
+    // A program that asks for nothing but traps needs no library.
+    let traps = |arg: &String| {
+        matches!(arg.strip_prefix("-fsanitize-trap"), Some("" | "=all" | "=undefined"))
+    };
+    if has_undefined && !translated.iter().any(traps) {
         own.extend(["-fsanitize-minimal-runtime", "-fno-sanitize=function,vptr"]);
         own.extend(["-fno-sanitize-merge", "-fno-sanitize-link-runtime"]);
     }

@@ -22,8 +22,10 @@ pub const PIN: &str = "@wasmpi.pin";
 /// `UNSET` of guest/sanitizer, four times over.
 const UNSET: u128 = 0x7ffd_a5a5_7ffd_a5a5_7ffd_a5a5_7ffd_a5a5;
 
-/// If LLVM knows these, it drops blocks, and stores to those that are about to be freed.
-const ALLOCATOR: [&str; 5] = ["@malloc", "@calloc", "@realloc", "@aligned_alloc", "@free"];
+/// If LLVM knows these, it drops blocks and stores to those that are about to be freed, or compares a
+/// global's red zone along with its string.
+const NOT_BUILT_IN: [&str; 7] =
+    ["@malloc", "@calloc", "@realloc", "@aligned_alloc", "@free", "@strcmp", "@strncmp"];
 
 const SUPPORT: &str = "\
 declare void @__wasmpi_sanitize_v1(ptr, ptr, i64) nounwind
@@ -79,7 +81,7 @@ pub fn prepare(ir: &str, keeps_types: bool) -> (String, Prepared) {
             // Or LLVM may drop a `new` with its `delete`.
             *line = line.replacen(" builtin ", " \"wasmpi-kept\" ", 1);
         } else if line.starts_with("declare ")
-            && matches!(Function::parse(line), Ok(Some(it)) if ALLOCATOR.contains(&it.name))
+            && matches!(Function::parse(line), Ok(Some(it)) if NOT_BUILT_IN.contains(&it.name))
         {
             add_attribute(line, "nobuiltin");
         } else if !keeps_types && line.starts_with('!') {

@@ -219,8 +219,10 @@ impl<'a> Operation<'a> {
         }
         let (opcode, mut rest) = text.split_once(' ')?;
         let mut is_volatile = false;
-        while let Some((word @ ("atomic" | "volatile" | "inbounds" | "nuw" | "nusw"), after)) =
-            rest.split_once(' ')
+        while let Some((
+            word @ ("atomic" | "volatile" | "weak" | "inbounds" | "nuw" | "nusw"),
+            after,
+        )) = rest.split_once(' ')
         {
             (is_volatile, rest) = (is_volatile || ["atomic", "volatile"].contains(&word), after);
         }
@@ -240,6 +242,16 @@ impl<'a> Operation<'a> {
                 let [stored, pointer, ..] = list()[..] else { return None };
                 let (ty, pointer) = (leading_type(stored), value(pointer));
                 Self::Store { ty, stored: value(stored), pointer, is_volatile }
+            }
+            "atomicrmw" | "cmpxchg" => {
+                let list = list();
+                let (pointer, stored) = match opcode {
+                    // After the name of its operation.
+                    "atomicrmw" => (list.first()?.split_once(' ')?.1, list.get(1)?),
+                    _ => (*list.first()?, list.get(2)?),
+                };
+                let (ty, pointer) = (leading_type(stored), value(pointer));
+                Self::Store { ty, stored: value(stored), pointer, is_volatile: true }
             }
             "getelementptr" => {
                 let [ty, base, ref indices @ ..] = list()[..] else { return None };
@@ -265,13 +277,17 @@ pub fn operands(mut text: &str) -> Vec<&str> {
     }
 }
 
+/// What a constant expression can begin with.
+const EXPRESSIONS: [&str; 8] =
+    ["getelementptr", "inttoptr", "ptrtoint", "bitcast", "add", "sub", "xor", "trunc"];
+
 /// An operand without its type and attributes.
 pub fn value(operand: &str) -> &str {
     let mut rest = operand;
     loop {
         let word = leading_type(rest);
         match rest[word.len()..].strip_prefix(' ') {
-            Some(_) if ["getelementptr", "inttoptr", "ptrtoint"].contains(&word) => {
+            Some(_) if EXPRESSIONS.contains(&word) => {
                 // An atomic access has its ordering after the expression.
                 let list = rest.find(" (").map_or(0, |space| space + 1);
                 return &rest[..list + leading_type(&rest[list..]).len()];
