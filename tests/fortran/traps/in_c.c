@@ -15,3 +15,7 @@ void fill(struct span *span, short small, long large) {
 }
 
 double complex swap(double complex z) { return cimag(z) + creal(z) * I; }
+
+signed char letter(int n);
+
+signed char next_letter(int n) { return letter(n) == (signed char)n ? n + 1 : 0; }

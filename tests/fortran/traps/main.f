@@ -20,6 +20,11 @@ C     What differs between flang's x86 code and wasm32, in fixed form.
           COMPLEX(C_DOUBLE), VALUE :: Z
           COMPLEX(C_DOUBLE) SWAP
         END
+        FUNCTION NEXT_LETTER(N) BIND(C)
+          IMPORT
+          INTEGER(C_INT), VALUE :: N
+          CHARACTER(C_CHAR) NEXT_LETTER
+        END
       END INTERFACE
       TYPE(SPAN) S
       INTEGER, POINTER :: NUMBERS(:)
@@ -38,6 +43,7 @@ C     What differs between flang's x86 code and wasm32, in fixed form.
       CALL C_F_POINTER(S%START, NUMBERS, [S%LENGTH])
       PRINT *, NUMBERS, INT(S%TAG), S%LAST, C_ASSOCIATED(S%START)
       PRINT *, SWAP((1D0, 2D0)), SQUARE((1.0, 2.0)), NAMED(3)
+      PRINT *, ICHAR(NEXT_LETTER(200))
       CALL APPLY(SQUARE)
       CALL WORDS('ABCD')
       CALL WORDS(GUARD)

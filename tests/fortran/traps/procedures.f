@@ -64,3 +64,10 @@ C     The bounds of this loop do not fit in 32 bits.
       SUBROUTINE CHOOSE(*)
       RETURN 1
       END
+
+      FUNCTION LETTER(N) BIND(C)
+      USE ISO_C_BINDING
+      INTEGER(C_INT), VALUE :: N
+      CHARACTER(C_CHAR) LETTER
+      LETTER = CHAR(N)
+      END

@@ -109,6 +109,14 @@ static void glibc_has_lent_its_own(void)
     CHECK(flags == FE_INVALID && feenableexcept(FE_DIVBYZERO) == -1);
 }
 
+// As Numerical Recipes gives an array its first index.
+static void a_base_may_lie_below_all_memory(void)
+{
+    static double values[2] = {7, 8};
+    double *volatile shifted = (double *)((unsigned long)values - 5000000 * sizeof(double));
+    CHECK(shifted[5000001] == 8);
+}
+
 int main(void)
 {
     atomics_of_every_width_work();
@@ -117,5 +125,6 @@ int main(void)
     wide_and_complex_numbers_compute();
     fresh_and_reused_memory_is_zero();
     glibc_has_lent_its_own();
+    a_base_may_lie_below_all_memory();
     puts("ok");
 }

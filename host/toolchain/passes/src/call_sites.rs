@@ -7,14 +7,12 @@ use wasm_encoder::{
 };
 use wasmparser::Operator;
 
+use crate::count::SAMPLER;
 use crate::writer::Writer;
 use crate::{Module, Moved};
 
 /// The exported global: the offset in the original module of the call in progress, or 0.
 pub const CALL_SITE: &str = "wasmpi-call-site";
-
-/// The function that [`crate::count`] adds.
-const SAMPLER: &str = "wasmpi.sample";
 
 /// Returns nothing for a module that does not name its functions.
 pub fn keep(module: &Module) -> Result<Option<Moved>> {

@@ -2,6 +2,7 @@
 //! the map from new code offsets to those in the line tables.
 //!
 //! - `narrow` gives a wasm64 module a 32-bit memory, in which null pointers trap.
+//! - `atomics` makes its atomic instructions plain, and places where a turn may end.
 //! - `calls` adapts the calls that disagree with their functions in ways that x86-64 forgives, and
 //!   leads MPI calls past their forwarders.
 //! - `comparisons` lets Cranelift compute a wasm64 module's maxima without branches.

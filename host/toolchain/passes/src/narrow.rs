@@ -53,6 +53,11 @@ impl Displacement {
                 code.i32_wrap_i64();
                 unbiased
             }
+            // The base may lie below the memory, as in `v = a - 5000000; v[5000000]`.
+            None if u64::from(self.0) >= PAGE => {
+                code.i32_wrap_i64().i32_const(self.0.wrapping_sub(BIAS).cast_signed()).i32_add();
+                0
+            }
             None => {
                 to_offset(code);
                 self.0

@@ -3,7 +3,7 @@
 use wasmpi_target::Target;
 
 use crate::Refusal;
-use crate::syntax::{Function, Role};
+use crate::syntax::{CHARACTER, Function, Role};
 
 /// The lines with which a module names its target.
 pub fn header(target: Target) -> String {
@@ -40,6 +40,31 @@ fn extend_small_integers(function: &Function, line: &str) -> Option<String> {
     }
 }
 
+/// A BIND(C) function returns a CHARACTER as an array, which LLVM cannot extend as C expects of a `char`.
+fn return_characters_as_bytes(lines: &mut Vec<String>) {
+    for (index, line) in std::mem::take(lines).into_iter().enumerate() {
+        let returned = line.strip_prefix("  ret ").filter(|it| it.starts_with(CHARACTER));
+        let role = Function::parse(&line).filter(|it| it.result == CHARACTER).map(|it| it.role);
+        let as_byte = |text: &str| text.replacen(CHARACTER, "i8", 1);
+        match (returned, role, line.split_once(" = ")) {
+            (Some(returned), ..) => {
+                let (value, place) =
+                    returned.split_at(returned.find(", !").unwrap_or(returned.len()));
+                lines.push(format!("  %byte.{index} = extractvalue {value}, 0"));
+                lines.push(format!("  ret i8 %byte.{index}{place}"));
+            }
+            (_, Some(Role::Call), Some((result, call))) => {
+                lines.push(format!("  %byte.{index} = {}", as_byte(call)));
+                lines.push(format!(
+                    "{result} = insertvalue {CHARACTER} poison, i8 %byte.{index}, 0"
+                ));
+            }
+            (_, Some(_), _) => lines.push(as_byte(&line)),
+            _ => lines.push(line),
+        }
+    }
+}
+
 /// Gives `main` the name and the parameters by which the C library calls it. It loses its lines,
 /// which would only put the END statement into every backtrace.
 fn rename_main(lines: &mut [String]) -> Result<(), Refusal> {
@@ -62,7 +87,8 @@ fn rename_main(lines: &mut [String]) -> Result<(), Refusal> {
     Ok(())
 }
 
-pub fn replace(lines: &mut [String], target: Target) -> Result<(), Refusal> {
+pub fn replace(lines: &mut Vec<String>, target: Target) -> Result<(), Refusal> {
+    return_characters_as_bytes(lines);
     rename_main(lines)?;
     for line in lines {
         if line.starts_with("target datalayout") {

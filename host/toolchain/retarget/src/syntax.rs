@@ -5,6 +5,9 @@ pub use wasmpi_driver::llvm_text::{Kind as Role, leading_type};
 
 use crate::Refusal;
 
+/// How flang passes one character by value.
+pub const CHARACTER: &str = "[1 x i8]";
+
 /// The types of the members of the structure that opens `text` with a brace.
 pub fn members(text: &str) -> impl Iterator<Item = &str> {
     let mut rest = &text[1..][..length_to(&text[1..], |byte| byte == b'}')];
@@ -112,8 +115,10 @@ pub fn source_place(lines: &[String], instruction: &str) -> Option<(String, u32)
     Some((name, place[1].parse().ok()?))
 }
 
-/// LLVM writes each byte that is not printable ASCII as a backslash and two hexadecimal digits.
+/// LLVM writes each byte that is not printable ASCII as a backslash and two hexadecimal digits,
+/// and a backslash as two.
 pub fn unescape(text: &str) -> String {
+    let text = text.replace(r"\\", r"\5C");
     let mut pieces = text.split('\\');
     let mut bytes = Vec::from(pieces.next().unwrap_or_default());
     for (digits, rest) in pieces.filter_map(|piece| piece.split_at_checked(2)) {

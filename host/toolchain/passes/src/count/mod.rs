@@ -21,6 +21,9 @@ use crate::Module;
 use crate::writer::{Additions, Site, Writer};
 use weights::Weigher;
 
+/// The name of the function that takes a sample.
+pub(crate) const SAMPLER: &str = "wasmpi.sample";
+
 /// The operations between two samples. A prime, so that no loop falls into step with it.
 const SAMPLE_PERIOD: i64 = 200_003;
 
@@ -234,5 +237,5 @@ fn sampler(
     code.i32_const(0).local_get(count).i64_const(mark.cast_signed()).i64_or().i64_store(place);
     (0..6).fold(&mut *code, |code, _| code.i32_const(0)).call(explain);
     code.i32_const(0).local_get(saved).i64_store(place).end();
-    additions.function("wasmpi.sample", FuncType::new([I64], []), body)
+    additions.function(SAMPLER, FuncType::new([I64], []), body)
 }

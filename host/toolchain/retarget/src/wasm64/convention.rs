@@ -16,10 +16,9 @@ use wasmpi_target::Target;
 
 use crate::Refusal;
 use crate::layout::Types;
-use crate::syntax::{Function, Role, leading_type};
+use crate::syntax::{CHARACTER, Function, Role, leading_type};
 
 const STRING: &str = "{ ptr, i64 }";
-const CHARACTER: &str = "[1 x i8]";
 
 /// The arguments of a function or a call, in their new form.
 #[derive(Default)]
