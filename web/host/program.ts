@@ -75,6 +75,7 @@ async function explore(
   try {
     let made = 0;
     for (let passed = 0; passed < runs; passed++) {
+      options.signal?.throwIfAborted();
       onProgress?.(passed);
       const seed = BigInt(passed + 1);
       // Held sends show some faults, and hide others.
@@ -82,7 +83,7 @@ async function explore(
         if (made++ % runsPerWorker === 0) worker.close();
         const result = await worker.run({ ...options, seed, bufferSends, limitPolling: true });
         if (result.exitCode !== 0) return { seed, bufferSends, result };
-        if (bufferSends || !options.check) onPass?.(seed, result);
+        onPass?.(seed, result);
       }
     }
     return undefined;

@@ -26,6 +26,7 @@ export async function scale(
     const counts = [...comparison.sizes()];
     for (const ranks of counts) validate({ ...options, ranks });
     for (const [index, ranks] of counts.entries()) {
+      options.signal?.throwIfAborted();
       onProgress?.(ranks, index / counts.length, soFar());
       const own = { ranks, args: comparison.argumentsFor(ranks), criticalPath: true };
       const result = await run({ ...options, ...own });

@@ -64,7 +64,7 @@ export interface ExploreOptions extends Inputs, Pick<JobOptions, "ranks" | "chec
   runs?: number;
   /** Gets the number of seeds that have passed so far. */
   onProgress?: (passed: number) => void;
-  /** Gets the last run of each seed that does not fail. */
+  /** Gets each run that does not fail. With `check`, a seed has two. */
   onPass?: (seed: bigint, result: RunResult) => void;
   signal?: AbortSignal;
   /** Aborting ends the run in progress in order, and that is then the one that fails. */

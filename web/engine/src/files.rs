@@ -162,10 +162,9 @@ impl Listing {
 
 #[wasm_bindgen]
 impl Engine {
-    /// The variable that names the working directory, and its value.
-    #[wasm_bindgen(js_name = wasiEnvironment)]
-    pub fn wasi_environment() -> Vec<String> {
-        vec![WORKING_DIRECTORY_VARIABLE.into(), WORKING_DIRECTORY.into()]
+    #[wasm_bindgen(js_name = workingDirectoryVariable)]
+    pub fn working_directory_variable() -> String {
+        WORKING_DIRECTORY_VARIABLE.into()
     }
 
     #[wasm_bindgen(js_name = preopenNames)]

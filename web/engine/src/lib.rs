@@ -95,7 +95,7 @@ impl Engine {
         }
         let ranks = options.capacity();
         let arguments =
-            [Self::program_name()].into_iter().chain(args.unwrap_or_default()).collect();
+            [SEEDED_PROGRAM_NAME.into()].into_iter().chain(args.unwrap_or_default()).collect();
         let job = Job::new(embedder.clone(), options);
         Ok(Self {
             calls: Calls::new(ranks),
@@ -171,11 +171,6 @@ impl Engine {
     #[wasm_bindgen(js_name = seededRandom)]
     pub fn seeded_random(&self) -> Option<u64> {
         self.job.seeded_random()
-    }
-
-    #[wasm_bindgen(js_name = programName)]
-    pub fn program_name() -> String {
-        SEEDED_PROGRAM_NAME.into()
     }
 
     /// Output that is past the limit is dropped, and the embedder knows of it.

@@ -59,6 +59,7 @@ export class JobWorker {
       const giveUp = () => {
         if (!ended.signal.aborted) resolve({ ...verdict, files: new Map(), incomplete: true });
       };
+      const losePatience = () => setTimeout(giveUp, PATIENCE_MS);
       const onEvent = (event: JobEvent) => {
         if ("output" in event) {
           seen[event.output.stream] += event.output.text;
@@ -67,12 +68,13 @@ export class JobWorker {
           addReport(event.report);
         } else if ("forecast" in event) {
           verdict = event.forecast;
-          setTimeout(giveUp, PATIENCE_MS);
+          losePatience();
         } else {
           ended.abort();
         }
       };
-      stop?.addEventListener("abort", () => setTimeout(giveUp, PATIENCE_MS), ended);
+      if (stop?.aborted) losePatience();
+      stop?.addEventListener("abort", losePatience, ended);
       const request = { ...this.program, options, patientUntil: lastClosed + WORKER_LINGERS_MS };
       this.#remote.call(request, { onEvent, signal, stop }).then(resolve, reject);
     }).finally(() => ended.abort());

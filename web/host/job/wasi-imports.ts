@@ -27,7 +27,7 @@ export function wasiImports(
   const { engine, options, withinLimits } = system;
   const print = (toStderr: boolean, bytes: Uint8Array) =>
     withinLimits(() => engine.print(rank, toStderr, bytes));
-  const [variable = ""] = Engine.wasiEnvironment();
+  const variable = Engine.workingDirectoryVariable();
   const cli = createCli({
     stdin: reading(rank === 0 ? (options.stdin ?? "") : ""),
     stdout: { write: (bytes) => print(false, bytes) },

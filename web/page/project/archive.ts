@@ -17,6 +17,8 @@ export interface Archive {
 }
 
 export function toArchive({ files, ...about }: Project): Uint8Array<ArrayBuffer> {
+  if (files.some(({ name }) => name === MANIFEST))
+    throw new Error(`Rename ${MANIFEST}: a zip keeps the program's settings under that name.`);
   const manifest = { format: FORMAT, version: VERSION, ...about };
   return zipSync({
     ...Object.fromEntries(files.map((file) => [file.name, bytesOf(file)])),
@@ -34,19 +36,28 @@ export function fromArchive(zip: Uint8Array): Archive {
 function unzip(zip: Uint8Array): Archive["files"] {
   let [files, bytes] = [0, 0];
   try {
+    const isOurs = isAsWritten(zip);
+    const nameOf = (name: string) => (isOurs ? name : plain(name));
     const entries = unzipSync(zip, {
       filter({ name, size, originalSize }) {
-        if (CLUTTER.test(plain(name))) return false;
+        if (!isOurs && CLUTTER.test(plain(name))) return false;
         if (!name.endsWith(MANIFEST)) files++;
         checkSize(files, (bytes += Math.max(size, originalSize)));
         return true;
       },
     });
-    return Object.entries(entries).map(([name, contents]) => [plain(name), contents]);
+    return Object.entries(entries).map(([name, contents]) => [nameOf(name), contents]);
   } catch (cause) {
     checkSize(files, bytes);
     throw new Error("it is no zip, or is damaged or locked with a password", { cause });
   }
+}
+
+/** Whether it is as `toArchive` left it, so that every file and name is the user's. */
+function isAsWritten(zip: Uint8Array): boolean {
+  const names: string[] = [];
+  unzipSync(zip, { filter: ({ name }) => !names.push(name) });
+  return names.at(-1) === MANIFEST && !names.some((name) => name.endsWith("/"));
 }
 
 /** Some of Windows's tools write backslashes. */

@@ -4,7 +4,7 @@ import { messageOf } from "../../host/error";
 import { inMebibytes, MAX_COMPONENT_BYTES } from "../../host/limits";
 import { fromArchive, type Archive } from "../project/archive";
 import { fileFrom, isSource, needsCommand, stemOf, withKnownExtension } from "../project/files";
-import { checkFiles, checkSize, MAX_PROJECT_BYTES } from "../project/project";
+import { checkFiles, checkSize, DEFAULT_SETTINGS, MAX_PROJECT_BYTES } from "../project/project";
 import { parseTrace } from "../trace/trace";
 import { addFiles, addProgram } from "./editing";
 import { notice, showError } from "./notice";
@@ -77,9 +77,13 @@ function openProgram(archive: Archive, title?: string): void {
   const main = files.find(isSource);
   if (!main && !archive.about) throw new Error("it holds no C or C++ source");
   checkFiles(files);
+  // The other settings belong to the program that was open.
+  const { ranks, check, record } = project.value;
   addProgram({
-    ...project.value,
-    flags: "",
+    ...DEFAULT_SETTINGS,
+    ranks,
+    check,
+    record,
     title: title ?? stemOf(main?.name ?? ""),
     ...archive.about,
     files: main && !archive.about ? [main, ...files.filter((file) => file !== main)] : files,

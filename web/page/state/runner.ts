@@ -32,9 +32,10 @@ async function runThenHoldSends(source: Project, options: JobOptions, activity: 
   if (bufferSends && mayHaveSent(trace.value) && !activity.stop.aborted) {
     const held = await runUnseen(program, options, activity, "Looking for hidden deadlocks");
     const hidesDeadlock = held.reports.some(({ kind }) => kind === "hidden-deadlock");
+    const warnsAlone = held.reports.length > 0 && verdict.tone === "good";
     if (activity.stop.aborted && !hidesDeadlock)
       verdict = doubted(verdict, "The search for hidden deadlocks was stopped");
-    else if (hidesDeadlock || (held.exitCode !== 0 && verdict.tone !== "bad"))
+    else if (hidesDeadlock || (held.exitCode !== 0 && verdict.tone !== "bad") || warnsAlone)
       verdict = held.show();
   }
   status.value = verdict;

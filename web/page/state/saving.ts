@@ -1,9 +1,11 @@
 // What the Save menu hands the user.
+import { messageOf } from "../../host/error";
 import { toArchive } from "../project/archive";
 import { bytesOf, isSource, stemOf } from "../project/files";
 import { save } from "../save";
 import { perform } from "./activity";
 import { build, showBuilt } from "./build";
+import { showError } from "./notice";
 import { status } from "./results";
 import { opened, project, shownFile } from "./workspace";
 
@@ -12,7 +14,11 @@ export function saveFile(): void {
 }
 
 export function saveArchive(saved = project.value): void {
-  save(`${saved.title}.zip`, toArchive(saved));
+  try {
+    save(`${saved.title}.zip`, toArchive(saved));
+  } catch (error) {
+    showError(messageOf(error));
+  }
 }
 
 export function saveComponent(): Promise<void> {

@@ -20,7 +20,7 @@ export const isStale = computed(
   () => scaling.value && conditionsOf(scaling.value.source) !== conditionsOf(project.value),
 );
 
-/** All that a study depends on. */
+/** All that the times of a study depend on. Other rank counts leave them true. */
 function conditionsOf({ files, flags, args, stdin, seed, machine }: Project): string {
   return JSON.stringify([files, flags, args, stdin, seed, machine || USUAL_MACHINE]);
 }

@@ -21,12 +21,17 @@ export function sourcesOf(trace: Trace, files: readonly TextFile[]): [string, Te
       if (baseName(name) !== baseName(path)) return false;
       const lines = linesOf(text);
       return [...calls].every(([line, names]) =>
-        [...names].every((call) => (lines[line - 1] ?? "").includes(call) || macros.includes(call)),
+        [...names].every((call) => mentions(lines[line - 1] ?? "", call) || mentions(macros, call)),
       );
     };
     const file = files.find(fits);
     return file ? [[path, file]] : [];
   });
+}
+
+/** Also as `PMPI_Send`, but `MPI_Sendrecv` is no `MPI_Send`. */
+function mentions(text: string, call: string): boolean {
+  return text.split(call).some((after, index) => index > 0 && !/^\w/.test(after));
 }
 
 function outlineOf(trace: Trace): Outline {
