@@ -103,11 +103,6 @@ impl Attributes {
     pub fn objects(&self, kind: Kind) -> Vec<u32> {
         registry::objects(kind)
     }
-
-    /// The keys of an object's attributes, oldest first.
-    pub fn keyvals(&self, object: Object) -> Vec<Keyval> {
-        registry::keyvals(object)
-    }
 }
 
 impl Default for Attributes {

@@ -1,4 +1,4 @@
-//! The interfaces of `wasmpi:mpi` for Rust, generated from `wit/`, which documents them.
+//! The imports of a rank, for Rust, generated from `wit/`, which documents them.
 //!
 //! wit-bindgen assumes that a pointer is an offset in the memory. On wasm64 it is wider and biased,
 //! while the canonical ABI stays 32-bit, so these bindings convert wherever a pointer crosses.

@@ -173,11 +173,12 @@ impl<'a, H: Host, W: Word> Reader<'a, H, W> {
         number
     }
 
-    fn copy_list(&mut self, element: Shape) -> Result<Vec<u8>, Fault> {
+    /// An element takes `lifted` bytes in the host.
+    fn copy_list(&mut self, element: Shape, lifted: usize) -> Result<Vec<u8>, Fault> {
         let (address, count) = (self.take()?, self.take::<u32>()?);
         let length = u64::from(count) * element.size as u64;
         let place = self.memory.place(address, length, element.align)?;
-        self.bytes_copied += length;
+        self.bytes_copied += length.max(u64::from(count) * lifted as u64);
         let (mut bytes, most) = (Vec::new(), self.memory.host.memory_size(place.rank));
         if self.bytes_copied > most || bytes.try_reserve_exact(length as usize).is_err() {
             return Err(Fault::Invalid("a call's strings and lists are too long"));
@@ -312,7 +313,7 @@ impl Shaped for String {
 
 impl Lift for String {
     fn lift<H: Host, W: Word>(reader: &mut Reader<H, W>) -> Result<Self, Fault> {
-        let bytes = reader.copy_list(bool::SHAPE)?;
+        let bytes = reader.copy_list(bool::SHAPE, 1)?;
         Self::from_utf8(bytes).or(Err(Fault::Invalid("a string is not UTF-8")))
     }
 }
@@ -323,7 +324,7 @@ impl<T> Shaped for Vec<T> {
 
 impl<T: Lift> Lift for Vec<T> {
     fn lift<H: Host, W: Word>(reader: &mut Reader<H, W>) -> Result<Self, Fault> {
-        let bytes = reader.copy_list(T::SHAPE)?;
+        let bytes = reader.copy_list(T::SHAPE, size_of::<T>())?;
         let mut inner = Reader { source: Source::Bytes(&bytes), position: 0, ..*reader };
         let elements = (0..bytes.len() / T::SHAPE.size).map(|_| inner.take()).collect();
         reader.bytes_copied = inner.bytes_copied;
