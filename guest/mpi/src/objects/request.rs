@@ -287,16 +287,14 @@ impl Transfer {
         core::mem::replace(self, Transfer { operation: Operation::done(), room: None })
     }
 
+    /// Its status, if it has succeeded. It was not cancelled, since only a general request can be.
     #[inline(always)]
-    pub fn succeeded(&self) -> bool {
-        self.operation.completion().is_some_and(|it| it.length <= self.room.unwrap_or(0))
-    }
-
-    /// Gives up one that has succeeded. It was not cancelled, since only a general request can be.
-    #[inline(always)]
-    pub fn finish(self) -> Status {
-        let completion = self.operation.finish();
-        if self.room.is_some() { status_of(completion) } else { Status::EMPTY }
+    pub fn success(&self) -> Option<Status> {
+        let completion = self.operation.completion()?;
+        match self.room {
+            Some(room) => (completion.length <= room).then(|| status_of(completion)),
+            None => Some(Status::EMPTY),
+        }
     }
 }
 

@@ -109,12 +109,20 @@ shortcuts! {
     irecv_shortcut = pattern, Transfer::receive;
 }
 
+/// Ends a request if it is a transfer that has succeeded.
 #[inline(always)]
-fn take_if_succeeded(handle: RequestHandle) -> Option<Transfer> {
-    match REQUESTS.take_if(handle, |it| matches!(it, Entry::Direct(it, _) if it.succeeded()))? {
-        Entry::Direct(transfer, _) => Some(transfer),
+fn finish(handle: RequestHandle) -> Option<Status> {
+    let mut status = None;
+    let has_succeeded = |entry: &Entry| {
+        let Entry::Direct(transfer, _) = entry else { return false };
+        status = transfer.success();
+        status.is_some()
+    };
+    match REQUESTS.take_if(handle, has_succeeded)? {
+        Entry::Direct(transfer, _) => transfer.operation.finish(),
         Entry::General(_) => unreachable!(),
     }
+    status
 }
 
 #[inline(always)]
@@ -143,8 +151,8 @@ pub fn wait(requests: View<RequestHandle>, mut report: impl FnMut(usize, Status)
         || {
             while next < requests.len() {
                 let place = requests.at(next);
-                let status = match take_if_succeeded(place.get()) {
-                    Some(transfer) => transfer.finish(),
+                let status = match finish(place.get()) {
+                    Some(status) => status,
                     None => match visit(place.get(), Transfer::is_done) {
                         // With more to come, one call may bring several.
                         Some(false)

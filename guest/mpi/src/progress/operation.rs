@@ -6,7 +6,9 @@ use core::task::{Context, Poll};
 use wasmpi_bindings::transport::{Completion, Outcome, Pattern, Pause, SendMode, Token};
 
 use super::task::{self, Pending};
-use super::tokens::{Envelope, FREE, Reservation, SLOTS, Slot, UNANSWERED, Withdrawal, complete};
+use super::tokens::{
+    Envelope, FREE, RECEIVES_IN_A_ROW, Reservation, SLOTS, Slot, Withdrawal, complete,
+};
 use super::{burst, wait};
 use crate::edge::host::transport;
 use crate::edge::memory::Span;
@@ -93,16 +95,12 @@ impl Operation {
         Operation::started(Withdrawal::Receive(pattern), completion)
     }
 
-    /// As `receive`, for one that may be of a burst. Once a few have had to wait, so will the rest.
+    /// As `receive`, for one that may be of a burst. Once a few have begun in a row, more will.
     #[inline(always)]
     pub fn receive_in_burst(pattern: Pattern, buffer: Span) -> Operation {
-        if UNANSWERED.replace(UNANSWERED.get().saturating_add(1)) < SHORTEST_BURST {
+        if RECEIVES_IN_A_ROW.replace(RECEIVES_IN_A_ROW.get().wrapping_add(1)) < SHORTEST_BURST {
             burst::hand_over();
-            let operation = Operation::receive(pattern, buffer);
-            if operation.is_done() {
-                UNANSWERED.set(0);
-            }
-            return operation;
+            return Operation::receive(pattern, buffer);
         }
         burst::post(FREE.get(), pattern, buffer);
         Operation::started(Withdrawal::Receive(pattern), None)
@@ -152,14 +150,12 @@ impl Operation {
         }
     }
 
-    /// Gives up one that has completed, and says how it did.
+    /// Gives up one that is known to have completed.
     #[inline(always)]
-    pub fn finish(mut self) -> Completion {
-        let completion = self.completion().expect("the operation has completed");
+    pub fn finish(mut self) {
         // With its token gone, there is nothing to drop.
         drop(self.0.take());
         core::mem::forget(self);
-        completion
     }
 
     #[inline(always)]

@@ -31,8 +31,8 @@ pub(super) static SLOTS: Global<RefCell<Vec<Slot>>> = Global(RefCell::new(Vec::n
 /// The first free token, which is the length of `SLOTS` if all are in use. An operation starts
 /// under it, and reserves it only if it does not end at once.
 pub(super) static FREE: Global<Cell<Token>> = Global(Cell::new(0));
-/// How many receives of a burst have begun since the last completion.
-pub(super) static UNANSWERED: Global<Cell<u32>> = Global(Cell::new(0));
+/// How many nonblocking receives have begun since an operation was last given up.
+pub(super) static RECEIVES_IN_A_ROW: Global<Cell<u32>> = Global(Cell::new(0));
 
 /// A token that no other operation has, until it is dropped.
 pub struct Reservation(pub(super) Token);
@@ -60,6 +60,7 @@ impl Reservation {
 impl Drop for Reservation {
     #[inline(always)]
     fn drop(&mut self) {
+        RECEIVES_IN_A_ROW.set(0);
         SLOTS.borrow_mut()[self.0 as usize] = Slot::Free(FREE.replace(self.0));
     }
 }
@@ -67,7 +68,6 @@ impl Drop for Reservation {
 /// Records a completion that the host returned.
 #[inline(always)]
 pub(super) fn complete(completion: Completion) {
-    UNANSWERED.set(0);
     let mut slots = SLOTS.borrow_mut();
     if let Some(slot @ &mut Slot::Pending(owner, _)) = slots.get_mut(completion.token as usize) {
         *slot = Slot::Done(completion);
