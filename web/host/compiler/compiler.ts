@@ -4,9 +4,6 @@ import { isPlainPath } from "../paths";
 import { Remote } from "../remote";
 import type { Compilation, CompileOptions, CompileRequest, DownloadProgress } from "./types";
 
-/** Where the compiler has its libraries, and its temporary files. */
-const OWN_PATHS = /^(usr|wasmpi)(\/|$)|^tmp$/;
-
 /** clang in a worker, with the flags and the library of `wasmpi cc`. It is downloaded on first use. */
 export class Compiler {
   readonly #folder: string;
@@ -27,12 +24,6 @@ export class Compiler {
     const path = Object.keys(sources).find((name) => !isPlainPath(name));
     if (path !== undefined)
       throw new HostError("bad-options", `A source needs a plain name, unlike ${path}.`);
-    const taken = Object.keys(sources).find((name) => OWN_PATHS.test(name));
-    if (taken)
-      throw new HostError(
-        "bad-options",
-        `Rename ${taken}: the compiler has a folder of that name.`,
-      );
     const request = { engine: await loadEngine(), folder: this.#folder, sources, flags };
     return this.#worker.call(request, { onEvent: onDownload, signal });
   }
