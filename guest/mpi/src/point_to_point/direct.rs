@@ -4,7 +4,7 @@
 //! Each function declines any other message, having done nothing. The general path then takes it,
 //! and words any error.
 
-use transport::{Pattern, SendMode};
+use transport::SendMode;
 
 use super::receive::pattern;
 use super::send::envelope;
@@ -15,41 +15,38 @@ use crate::edge::frame::Procedure;
 use crate::objects::request::{Activity, Entry, REQUESTS, Transfer};
 use crate::objects::status::conclude;
 use crate::prelude::*;
-use crate::progress::{Envelope, budget};
+use crate::progress::budget;
 
 #[inline(always)]
 fn span_of(address: usize, count: i64, datatype: DatatypeHandle) -> Option<Span> {
     Span::new(address, Data::plain_length(count, datatype)?)
 }
 
+/// `address` is `envelope` for a send, and `pattern` for a receive.
 #[inline(always)]
-fn resolve_send(
+fn resolve<A>(
     (buf, count, datatype): Message,
-    (dest, tag, comm): Route,
-) -> Option<(Envelope, Span)> {
+    (peer, tag, comm): Route,
+    address: impl FnOnce(&Comm, i32, i32) -> Result<Option<A>>,
+) -> Option<(A, Span)> {
     let span = span_of(buf.address, count, datatype)?;
-    Some((comm.visit(|comm| envelope(comm, dest, tag).ok()?)??, span))
-}
-
-#[inline(always)]
-fn resolve_receive(
-    (buf, count, datatype): Message,
-    (source, tag, comm): Route,
-) -> Option<(Pattern, Span)> {
-    let span = span_of(buf.address, count, datatype)?;
-    Some((comm.visit(|comm| pattern(comm, source, tag).ok()?)??, span))
+    let addressed = comm.visit(
+        #[inline(always)]
+        |comm| address(comm, peer, tag).ok()?,
+    );
+    Some((addressed??, span))
 }
 
 #[inline(always)]
 pub fn send(message: Message, route: Route, mode: SendMode) -> Option<()> {
-    let (envelope, span) = resolve_send(message, route)?;
+    let (envelope, span) = resolve(message, route, envelope)?;
     Operation::send(envelope, span, mode).wait_and_finish();
     Some(())
 }
 
 #[inline(always)]
 pub fn recv(message: Message, route: Route, status: StatusOut) -> Option<Result> {
-    let (pattern, span) = resolve_receive(message, route)?;
+    let (pattern, span) = resolve(message, route, pattern)?;
     Some(status.conclude(conclude(Operation::receive_and_wait(pattern, span), span.len())))
 }
 
@@ -60,8 +57,8 @@ pub fn sendrecv(
     (incoming, from): (Message, Route),
     status: StatusOut,
 ) -> Option<Result> {
-    let (envelope, data) = resolve_send(outgoing, to)?;
-    let (pattern, room) = resolve_receive(incoming, from)?;
+    let (envelope, data) = resolve(outgoing, to, envelope)?;
+    let (pattern, room) = resolve(incoming, from, pattern)?;
     let receive = Operation::receive(pattern, room);
     let send = Operation::send(envelope, data, SendMode::Standard);
     let awaited = |pending| receive.is(pending) || send.is(pending);

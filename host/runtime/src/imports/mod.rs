@@ -92,7 +92,7 @@ pub(crate) fn set_realloc(
 }
 
 pub(crate) fn add_to_linker(linker: &mut component::Linker<RankState>) -> Result<()> {
-    // The component still names the functions that it no longer calls.
+    // A rewired component names these too, though it calls their thunks.
     for import in Import::all() {
         linker.instance(import.interface)?.func_new(&import.name(), |_, _, _, _| {
             bail!("`{}` must be lowered where it is imported, with UTF-8 strings", import.name())
